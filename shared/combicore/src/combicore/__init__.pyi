@@ -1,0 +1,10 @@
+from .cnf import CNF as CNF
+from .cnf import CNFBatch as CNFBatch
+from .dimacs import read_dimacs as read_dimacs
+from .dimacs import write_dimacs as write_dimacs
+from .errors import CombiError as CombiError
+from .errors import FileError as FileError
+from .errors import InputError as InputError
+from .errors import LimitError as LimitError
+from .errors import UnsupportedError as UnsupportedError
+from .graph import Graph as Graph
