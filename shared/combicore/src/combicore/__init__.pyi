@@ -1,5 +1,9 @@
 from .cnf import CNF as CNF
 from .cnf import CNFBatch as CNFBatch
+from .csp.domain import Domain as Domain
+from .csp.expression import Expression as Expression
+from .csp.expression import Variable as Variable
+from .csp.model import Model as Model
 from .dimacs import read_dimacs as read_dimacs
 from .dimacs import write_dimacs as write_dimacs
 from .errors import CombiError as CombiError
@@ -8,3 +12,6 @@ from .errors import InputError as InputError
 from .errors import LimitError as LimitError
 from .errors import UnsupportedError as UnsupportedError
 from .graph import Graph as Graph
+from .sat.backend import SatResult as SatResult
+from .sat.solver import SatSolver as SatSolver
+from .sat.solver import solve_cnf as solve_cnf

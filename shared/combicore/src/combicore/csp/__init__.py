@@ -1,0 +1,1 @@
+"""Constraint problems over Boolean and integer variables."""
