@@ -1,0 +1,1 @@
+"""From linear constraints over SAT literals to clauses. Knows nothing of models or solvers."""

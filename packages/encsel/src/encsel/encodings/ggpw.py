@@ -1,0 +1,119 @@
+"""`ggpw`: the generalised global polynomial watchdog (Bailleux, Boufkhad and Roussel; Bofill and others).
+
+Bucket b counts the groups whose weight has bit b, and half of the count before it. A tare is added so that
+the bound falls on a whole number of the last bucket's units, which one output then forbids. The size grows
+only with the logarithm of the weights, and the kernel sees bits alone, so weights of any size are exact.
+
+With variables for the tare's bits, one circuit serves every bound (Paxian, Reimer and Becker).
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import reduce
+from itertools import chain
+from operator import or_
+
+import numpy as np
+
+from combicore.arrays import Int32s, Int64s, offsets_of
+from combicore.jit import kernel
+from encsel.encodings.counters import MAX_PAIRS_PER_OUTPUT, count, merge
+from encsel.encodings.formula import Formula
+from encsel.encodings.normal_form import Group, Inequality
+from encsel.encodings.sink import FALSE, TRUE
+
+
+def encode(formula: Formula, inequality: Inequality, limit: int) -> None:
+    groups, bound, guard = inequality
+    units, tare = _units_and_tare(bound, _top_bit(groups))
+    tare_bits = [TRUE if tare >> bit & 1 else FALSE for bit in range(_top_bit(groups))]
+    outputs = _build(formula, groups, tare_bits, units, limit)
+    formula.add(-guard, -_reaches(outputs, units))
+
+
+def estimate(groups: Sequence[Group]) -> int:
+    """Roughly how many clauses `encode` would write."""
+    widths = [reduce(or_, group.weights).bit_count() for group in groups]
+    per_bucket = sum(widths) // (_top_bit(groups) + 1)
+    selectors = sum(width * len(group.weights) // 2 for width, group in zip(widths, groups, strict=True))
+    return selectors + sum(widths) * min(
+        2 * per_bucket + 4, MAX_PAIRS_PER_OUTPUT * per_bucket.bit_length() // 2
+    )
+
+
+class Watchdog:
+    """A circuit over a sum that can enforce any bound up to the first."""
+
+    def __init__(self, formula: Formula, groups: Sequence[Group], bound: int, limit: int) -> None:
+        self._tare_bits = formula.fresh_range(_top_bit(groups))
+        units, _ = _units_and_tare(bound, len(self._tare_bits))
+        self._outputs = _build(formula, groups, self._tare_bits, units, limit)
+
+    def necessary(self, bound: int) -> int:
+        """A literal that can stay true in every solution within `bound`, whatever is assumed later."""
+        return -_reaches(self._outputs, _units_and_tare(bound, len(self._tare_bits))[0])
+
+    def sufficient(self, bound: int) -> list[int]:
+        """Literals that together hold the sum to `bound`."""
+        _, tare = _units_and_tare(bound, len(self._tare_bits))
+        bits = [literal if tare >> bit & 1 else -literal for bit, literal in enumerate(self._tare_bits)]
+        return [self.necessary(bound), *bits]
+
+
+def _top_bit(groups: Sequence[Group]) -> int:
+    return max(group.weights[-1] for group in groups).bit_length() - 1
+
+
+def _units_and_tare(bound: int, top_bit: int) -> tuple[int, int]:
+    """The sum exceeds `bound` exactly when, with the tare, it reaches `units` times 2^top_bit."""
+    units = (bound >> top_bit) + 1
+    return units, (units << top_bit) - bound - 1
+
+
+def _reaches(outputs: Sequence[int], units: int) -> int:
+    return outputs[units - 1] if units <= len(outputs) else FALSE
+
+
+def _set_bits(weight: int) -> Iterator[int]:
+    while weight:
+        yield (weight & -weight).bit_length() - 1
+        weight &= weight - 1
+
+
+def _bit_literals(formula: Formula, group: Group) -> dict[int, int]:
+    """For each bit, a literal that is implied when the group's weight has it."""
+    if len(group.literals) == 1:
+        return dict.fromkeys(_set_bits(group.weights[0]), group.literals[0])
+    literals = {bit: formula.fresh() for bit in _set_bits(reduce(or_, group.weights))}
+    # A step of a ladder counts only if it is the highest that is true.
+    higher = [*group.literals[1:], FALSE] if group.is_ladder else [FALSE] * len(group.literals)
+    for weight, literal, above in zip(group.weights, group.literals, higher, strict=True):
+        for bit in _set_bits(weight):
+            formula.add(-literal, above, literals[bit])
+    return literals
+
+
+def _build(
+    formula: Formula, groups: Sequence[Group], tare: Sequence[int], units: int, limit: int
+) -> list[int]:
+    """The first `units` outputs of the last bucket."""
+    buckets: list[list[int]] = [[] for _ in range(len(tare) + 1)]
+    for group in groups:
+        for bit, literal in _bit_literals(formula, group).items():
+            buckets[bit].append(literal)
+    for bucket, literal in zip(buckets, tare, strict=False):
+        bucket += [] if literal == FALSE else [literal]
+    inputs = np.fromiter(chain.from_iterable(buckets), np.int64)
+    caps = np.array([min(units << (len(tare) - bit), len(inputs)) for bit in range(len(buckets))], np.int64)
+    return formula.run(_count_buckets, limit, inputs, offsets_of([len(b) for b in buckets]), caps).tolist()
+
+
+@kernel
+def _count_buckets(sink: Int32s, inputs: Int64s, offsets: Int64s, caps: Int64s) -> Int64s:
+    """Bucket b is `inputs[offsets[b]:offsets[b + 1]]`, and counts above `caps[b]` need not be told apart."""
+    outputs = inputs[:0]
+    for bucket, cap in enumerate(caps):
+        carries = np.empty(len(outputs) // 2, np.int64)
+        for position in range(len(carries)):
+            carries[position] = outputs[2 * position + 1]
+        outputs = merge(sink, count(sink, inputs[offsets[bucket] : offsets[bucket + 1]], cap), carries, cap)
+    return outputs

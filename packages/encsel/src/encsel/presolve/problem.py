@@ -1,0 +1,76 @@
+"""The model as presolve rewrites it, and the way back to values of the original variables."""
+
+from dataclasses import dataclass, field
+from enum import IntEnum
+from typing import NamedTuple
+
+from combicore.csp.constraints import Constraint, Function, Linear, Reified
+from combicore.csp.domain import Domain
+from combicore.csp.model import Model
+
+
+class Infeasible(Exception):
+    """The problem has no solution."""
+
+
+class Want(IntEnum):
+    """Which values of a variable its uses are glad of. These are bit flags; for a Boolean, LARGE is true."""
+
+    NOTHING = 0
+    SMALL = 1
+    LARGE = 2
+    EXACT = 3
+
+
+def signed(want: int, sign: int) -> int:
+    """What is wanted of x, if `want` is wanted of sign · x."""
+    return want if sign >= 0 or want in (Want.NOTHING, Want.EXACT) else Want.EXACT - want
+
+
+class Relaxed(NamedTuple):
+    """Half of a definition: its result, or literal, is at least (SMALL) or at most (LARGE) the true value."""
+
+    definition: Function | Reified
+    want: int
+
+
+@dataclass
+class Problem:
+    """Minimise Σ cost · variable. Constraints are shared with the model, so replace them, never edit them."""
+
+    domains: list[Domain]
+    constraints: list[Constraint]
+    costs: dict[int, int]
+    relaxed: list[Relaxed] = field(default_factory=list)
+    eliminated: list[tuple[int, Linear | Function | Reified]] = field(default_factory=list)
+    """Variables with the definitions that give their values. Each may rest on later ones only."""
+
+    @classmethod
+    def from_model(cls, model: Model) -> "Problem":
+        if any(domain.low > domain.high for domain in model.domains):
+            raise Infeasible
+        objective = model.objective
+        sign = -1 if objective and objective.maximize else 1
+        costs = {variable: sign * cost for variable, cost in objective.terms.items()} if objective else {}
+        return cls(list(model.domains), list(model.constraints), costs)
+
+    def occurrences(self) -> list[list[int]]:
+        """The positions of the constraints that hold each variable, once for each time they do."""
+        positions: list[list[int]] = [[] for _ in self.domains]
+        for position, constraint in enumerate(self.constraints):
+            for variable in constraint.variables:
+                positions[variable].append(position)
+        return positions
+
+    def restore(self, values: list[int]) -> None:
+        """Turn a solution of this problem into one of the model, in place."""
+        for variable, definition in reversed(self.eliminated):
+            match definition:
+                case Linear():
+                    values[variable] = 0
+                    unit = definition.coefficients[definition.variables.index(variable)]
+                    values[variable] = unit * (definition.bound - definition.total(values))
+                case Reified(literal, condition):
+                    values[variable] = int(condition.holds(values) == (literal >= 0))
+                case Function():
+                    values[variable] = definition.evaluate(values) or 0

@@ -1,0 +1,28 @@
+"""Problem files, read into combicore's `Model`."""
+
+from pathlib import Path
+
+from combicore.csp.model import Model
+from combicore.deadline import Deadline
+from combicore.errors import InputError, UnsupportedError
+from combicore.files import StrPath, read_text
+from encsel.readers.flatzinc import read_flatzinc
+from encsel.readers.opb import read_opb
+
+MAX_MODEL_BYTES = 2**30
+
+_READERS = {".fzn": read_flatzinc, ".opb": read_opb}
+_OTHER_FORMATS = {
+    ".mzn": "MiniZinc models are not supported yet; flatten first: minizinc -c -G std model.mzn data.dzn",
+    ".wbo": "WBO files, with soft constraints, are not supported",
+}
+
+
+def read_model(path: StrPath, deadline: Deadline | None = None) -> Model:
+    """Read a FlatZinc (`.fzn`) or OPB (`.opb`) file, which may be compressed."""
+    for suffix in reversed(Path(str(path).lower()).suffixes):
+        if suffix in _OTHER_FORMATS:
+            raise UnsupportedError(_OTHER_FORMATS[suffix], path)
+        if suffix in _READERS:
+            return _READERS[suffix](read_text(path, MAX_MODEL_BYTES), path, deadline or Deadline())
+    raise InputError("the name must end in .fzn or .opb, perhaps followed by .gz, .xz or .bz2", path)

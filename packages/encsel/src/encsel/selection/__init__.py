@@ -1,0 +1,1 @@
+"""Learning which configuration to use from tables of features and run times."""

@@ -1,0 +1,1 @@
+"""From a presolved problem to a formula, and from the formula's models back to values."""

@@ -1,0 +1,133 @@
+"""Integer variables as SAT literals: in the order encoding, or in binary where that would be too long."""
+
+from abc import ABC, abstractmethod
+from bisect import bisect_left
+from collections.abc import Sequence
+from itertools import pairwise
+
+from combicore.arrays import Bools
+from combicore.csp.domain import BOOLEAN, Domain
+from encsel.encodings.formula import Formula
+from encsel.encodings.normal_form import Group, weighted
+from encsel.encodings.sink import FALSE, TRUE
+
+
+def holds(literal: int, model: Bools) -> bool:
+    """Variables that the solver never saw are free, and count as false."""
+    if abs(literal) == TRUE:
+        return literal == TRUE
+    return (abs(literal) <= len(model) and bool(model[abs(literal) - 1])) == (literal > 0)
+
+
+class Integer(ABC):
+    def __init__(self, formula: Formula, domain: Domain) -> None:
+        self.domain = domain
+        self.size = domain.size
+        self._formula = formula
+        self._value_literals: dict[int, int] = {}
+
+    @abstractmethod
+    def at_least(self, value: int) -> int:
+        """The literal that is true exactly when this integer is `value` or more."""
+
+    @abstractmethod
+    def ladders(self, coefficient: int) -> list[Group]:
+        """Ladders that add up to a multiple of this integer, less the constant of `as_ladders`."""
+
+    @abstractmethod
+    def value_in(self, model: Bools) -> int: ...
+
+    def equals(self, value: int) -> int:
+        """The literal for one value, made when it is first asked for."""
+        if value not in self._value_literals:
+            self._value_literals[value] = self._formula.both(self.at_least(value), -self.at_least(value + 1))
+        return self._value_literals[value]
+
+    def multiple_at_most(self, coefficient: int, bound: int) -> int:
+        if coefficient > 0:
+            return -self.at_least(bound // coefficient + 1)
+        return self.at_least(-(bound // -coefficient))
+
+    def multiple_at_least(self, coefficient: int, bound: int) -> int:
+        return -self.multiple_at_most(coefficient, bound - 1)
+
+    def multiple_equals(self, coefficient: int, value: int) -> int:
+        return FALSE if value % coefficient else self.equals(value // coefficient)
+
+
+Term = tuple[int, Integer]
+
+
+class OrderInteger(Integer):
+    """`steps[i]` is true when the integer is above its i-th value. A Boolean has one step."""
+
+    def __init__(self, formula: Formula, domain: Domain, steps: Sequence[int] | None = None) -> None:
+        super().__init__(formula, domain)
+        self.steps = formula.fresh_range(self.size - 1) if steps is None else steps
+        for lower, upper in pairwise(self.steps):
+            formula.add(-upper, lower)
+        self._ladders: dict[int, list[Group]] = {}
+
+    @classmethod
+    def of_literal(cls, formula: Formula, literal: int) -> "OrderInteger":
+        return cls(formula, BOOLEAN, (literal,))
+
+    def at_least(self, value: int) -> int:
+        domain = self.domain
+        if not domain.low < value <= domain.high:
+            return TRUE if value <= domain.low else FALSE
+        return self.steps[
+            (value - domain.low if domain.listed is None else bisect_left(domain.listed, value)) - 1
+        ]
+
+    def ladders(self, coefficient: int) -> list[Group]:
+        if self.size == 2:
+            return [weighted(coefficient * (self.domain.high - self.domain.low), self.steps[0])[1]]
+        if coefficient not in self._ladders:
+            low, scale = self.domain.low, abs(coefficient)
+            ladder = Group([scale * (value - low) for value in self.domain.values[1:]], list(self.steps))
+            self._ladders[coefficient] = [ladder if coefficient > 0 else ladder.mirrored()]
+        return self._ladders[coefficient]
+
+    def value_in(self, model: Bools) -> int:
+        return self.domain.values[bisect_left(self.steps, True, key=lambda step: not holds(step, model))]
+
+
+class BinaryInteger(Integer):
+    """The domain's lower bound plus a number in binary. Its literals for bounds are made on demand."""
+
+    def __init__(self, formula: Formula, low: int, high: int) -> None:
+        super().__init__(formula, Domain(low, high))
+        self.bits = formula.fresh_range((high - low).bit_length())
+        self.padding = 2 ** len(self.bits) - self.size
+        """How far all bits together would pass the upper bound."""
+        for position, bit in enumerate(self.bits):
+            if not (high - low) >> position & 1:
+                higher = range(position + 1, len(self.bits))
+                formula.add(-bit, *(-self.bits[other] for other in higher if (high - low) >> other & 1))
+
+    def at_least(self, value: int) -> int:
+        if not self.domain.low < value <= self.domain.high:
+            return TRUE if value <= self.domain.low else FALSE
+        both, reached = self._formula.both, TRUE
+        for position, bit in enumerate(self.bits):
+            reached = (
+                both(bit, reached) if (value - self.domain.low) >> position & 1 else -both(-bit, -reached)
+            )
+        return reached
+
+    def ladders(self, coefficient: int) -> list[Group]:
+        return [weighted(coefficient << position, bit)[1] for position, bit in enumerate(self.bits)]
+
+    def value_in(self, model: Bools) -> int:
+        return self.domain.low + sum(holds(bit, model) << position for position, bit in enumerate(self.bits))
+
+
+def as_ladders(terms: Sequence[Term]) -> tuple[int, list[Group]]:
+    """A sum of unfixed integers with coefficients other than 0, as a constant and ladders."""
+    constant, ladders = 0, []
+    for coefficient, integer in terms:
+        top = integer.domain.high + (integer.padding if isinstance(integer, BinaryInteger) else 0)
+        constant += coefficient * (integer.domain.low if coefficient > 0 else top)
+        ladders += integer.ladders(coefficient)
+    return constant, ladders

@@ -1,0 +1,100 @@
+"""Linear constraints over integers. Short ones become clauses here; the rest go to the encodings."""
+
+from collections.abc import Sequence
+
+from combicore.csp.constraints import Relation
+from combicore.csp.domain import Domain
+from encsel.encodings.sink import FALSE, TRUE
+from encsel.encodings.sums import SumEncoder
+from encsel.translate.integers import Integer, OrderInteger, Term, as_ladders
+
+_FEW_VALUES = 16  # up to here a loop in Python beats the call of a kernel
+_MAX_VALUE_LITERALS = 512
+_MAX_TERMS_TO_HALVE = 4
+
+
+def term_literal(term: Term, relation: Relation, bound: int) -> int:
+    """The literal that is equivalent to a comparison of one term."""
+    coefficient, integer = term
+    if relation is Relation.AT_MOST:
+        return integer.multiple_at_most(coefficient, bound)
+    equal = integer.multiple_equals(coefficient, bound)
+    return equal if relation is Relation.EQUAL else -equal
+
+
+def _negated(terms: Sequence[Term]) -> list[Term]:
+    return [(-coefficient, integer) for coefficient, integer in terms]
+
+
+def _range(terms: Sequence[Term]) -> Domain:
+    ends = [sorted((c * integer.domain.low, c * integer.domain.high)) for c, integer in terms]
+    return Domain(sum(low for low, _ in ends), sum(high for _, high in ends))
+
+
+class LinearTranslator:
+    def __init__(self, sums: SumEncoder) -> None:
+        self._sums = sums
+        self._formula = sums.formula
+        self._totals: dict[tuple[Term, ...], Integer] = {}
+
+    def post(self, terms: Sequence[Term], relation: Relation, bound: int, guard: int = TRUE) -> None:
+        """If `guard` is true, the sum of `terms` has this relation to `bound`."""
+        if guard == FALSE:
+            return
+        bound -= sum(coefficient * integer.domain.low for coefficient, integer in terms if integer.size == 1)
+        terms = [term for term in terms if term[0] and term[1].size > 1]
+        if len(terms) == 1:
+            self._formula.add(-guard, term_literal(terms[0], relation, bound))
+        elif len(terms) == 2 and self._post_pair(
+            *sorted(terms, key=lambda t: t[1].size), relation, bound, guard
+        ):
+            return
+        elif relation is Relation.DIFFERENT and self._can_halve(terms):
+            middle = len(terms) // 2
+            self.post([self._total(terms[:middle]), self._total(terms[middle:])], relation, bound, guard)
+        else:
+            self._post_sum(terms, relation, bound, guard)
+
+    def _post_sum(self, terms: Sequence[Term], relation: Relation, bound: int, guard: int) -> None:
+        constant, ladders = as_ladders(terms)
+        is_boolean = all(integer.size == 2 for _, integer in terms)
+        self._sums.post(ladders, relation, bound - constant, guard, is_boolean)
+
+    def _post_pair(self, narrow: Term, wide: Term, relation: Relation, bound: int, guard: int) -> bool:
+        """Go through the values of the narrower term, if they are few. Returns whether they were."""
+        (a, x), (b, y), add = narrow, wide, self._formula.add
+        if relation is Relation.DIFFERENT and x.size <= _MAX_VALUE_LITERALS and isinstance(y, OrderInteger):
+            for value in x.domain.values:
+                add(-guard, -x.equals(value), -y.multiple_equals(b, bound - a * value))
+        elif relation is Relation.DIFFERENT or x.size > _FEW_VALUES:
+            return False
+        elif relation is Relation.AT_MOST:
+            for value in x.domain.values:
+                add(-guard, -x.multiple_at_least(a, a * value), y.multiple_at_most(b, bound - a * value))
+        else:
+            self.post([narrow, wide], Relation.AT_MOST, bound, guard)
+            self.post(_negated([narrow, wide]), Relation.AT_MOST, -bound, guard)
+            if 2 < y.size <= _FEW_VALUES:
+                self._link_values(narrow, wide, bound, guard)
+                self._link_values(wide, narrow, bound, guard)
+        return True
+
+    def _link_values(self, source: Term, target: Term, bound: int, guard: int) -> None:
+        """Bounds alone would not carry a removed value across an equation."""
+        (a, x), (b, y) = source, target
+        for value in x.domain.values:
+            self._formula.add(-guard, -x.equals(value), y.multiple_equals(b, bound - a * value))
+
+    def _can_halve(self, terms: Sequence[Term]) -> bool:
+        return 2 < len(terms) <= _MAX_TERMS_TO_HALVE and _range(terms).size <= _MAX_VALUE_LITERALS
+
+    def _total(self, terms: Sequence[Term]) -> Term:
+        """A term for a short sum, shared by all who ask for that sum or its negation."""
+        if len(terms) == 1:
+            return terms[0]
+        sign = 1 if terms[0][0] > 0 else -1
+        key = tuple(terms if sign > 0 else _negated(terms))
+        if key not in self._totals:
+            total = self._totals[key] = OrderInteger(self._formula, _range(key))
+            self.post([*key, (-1, total)], Relation.EQUAL, 0)
+        return sign, self._totals[key]

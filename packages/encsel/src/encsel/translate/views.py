@@ -1,0 +1,66 @@
+"""Which integers get which representation, each made when a constraint first needs it."""
+
+from collections import Counter
+from itertools import chain
+
+from combicore.arrays import Bools
+from combicore.csp.constraints import variable_of
+from encsel.encodings.formula import Formula
+from encsel.presolve.problem import Problem
+from encsel.translate.integers import BinaryInteger, Integer, OrderInteger
+
+_ORDER_SIZES = (4096, 2048, 1024, 512, 256, 128, 64, 32)
+_ORDER_CLAUSES = 4 * 10**6
+
+
+def _largest_order_size(problem: Problem) -> int:
+    """The widest domain to order-encode. Each use of such an integer costs about a clause for each value."""
+    constraints = chain(problem.constraints, (relaxed.definition for relaxed in problem.relaxed))
+    uses = Counter(chain.from_iterable(c.variables for c in constraints if len(c.variables) > 1))
+    clauses: Counter[int] = Counter()
+    for variable, count in uses.items():
+        size = problem.domains[variable].size
+        clauses[size] += size * count
+    for largest in _ORDER_SIZES:
+        if sum(count for size, count in clauses.items() if size <= largest) <= _ORDER_CLAUSES:
+            return largest
+    return _ORDER_SIZES[-1]
+
+
+class Views(dict[int, Integer]):
+    """The representation of each variable, by its index."""
+
+    def __init__(self, formula: Formula, problem: Problem) -> None:
+        self._formula = formula
+        self._domains = problem.domains
+        self._largest_order_size = _largest_order_size(problem)
+
+    def __missing__(self, variable: int) -> Integer:
+        domain = self._domains[variable]
+        if domain.listed or domain.size <= self._largest_order_size:
+            self[variable] = OrderInteger(self._formula, domain)
+        else:
+            self[variable] = BinaryInteger(self._formula, domain.low, domain.high)
+        return self[variable]
+
+    def literal(self, literal: int) -> int:
+        """The SAT literal for one of the model's."""
+        return self[literal].at_least(1) if literal >= 0 else -self[~literal].at_least(1)
+
+    def equate(self, literal: int, sat_literal: int) -> None:
+        """Make the two equivalent: the very same, if the model's has no SAT literal yet."""
+        variable = variable_of(literal)
+        if variable not in self and self._domains[variable].size == 2:
+            self[variable] = OrderInteger.of_literal(
+                self._formula, sat_literal if literal >= 0 else -sat_literal
+            )
+        else:
+            self._formula.add(-self.literal(literal), sat_literal)
+            self._formula.add(self.literal(literal), -sat_literal)
+
+    def values_in(self, model: Bools) -> list[int]:
+        """A variable that no constraint needed takes its least value."""
+        values = [domain.low for domain in self._domains]
+        for variable, integer in self.items():
+            values[variable] = integer.value_in(model)
+        return values
