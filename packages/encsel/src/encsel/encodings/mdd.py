@@ -39,7 +39,7 @@ def _next_budgets(budgets: Int64s, weights: Int64s, rest: int) -> Int64s:
                 left[count] = budget - weight
                 top = max(top, left[count])
                 count += 1
-    return distinct(left[:count], np.int64(0), top)
+    return distinct(left[:count], 0, top)
 
 
 @kernel

@@ -94,8 +94,7 @@ def _subtracted(node: Node, minuend: int) -> Node:
 def _link(sink: Int32s, left: Node, right: Node, total: Node, guard: int, definer: int, exact: bool) -> None:
     _link_upwards(sink, left, right, total, guard, definer)
     if exact:
-        zero = np.int64(0)  # a plain 0 would compile `_subtracted` once more
-        left, right, total = _subtracted(left, zero), _subtracted(right, zero), _subtracted(total, zero)
+        left, right, total = _subtracted(left, 0), _subtracted(right, 0), _subtracted(total, 0)
         _link_upwards(sink, left, right, total, guard, definer)
 
 
@@ -122,7 +121,7 @@ def _join(sink: Int32s, left: Node, right: Node, floor: int, ceiling: int, guard
     for position in range(1, len(values)):
         literals[position] = fresh(sink)
         emit(sink, (-literals[position], literals[position - 1]))
-    _link(sink, left, right, (values, literals), guard, literals[0], exact)
+    _link(sink, left, right, (values, literals), guard, TRUE, exact)
     return values, literals
 
 
@@ -171,7 +170,7 @@ def _encode_comparison(
     guard: int,
     exact: bool,
 ) -> None:
-    roots = _reduce(sink, (weights, literals, offsets), np.int64(_ROOT_TERMS), bound, excess, guard, exact)
+    roots = _reduce(sink, (weights, literals, offsets), _ROOT_TERMS, bound, excess, guard, exact)
     left, right, longest = roots[0], roots[1], roots[2]
     if len(left[0]) > len(longest[0]):
         left, longest = longest, left
@@ -185,6 +184,4 @@ def _encode_comparison(
 def _encode_sum(
     sink: Int32s, weights: Int64s, literals: Int64s, offsets: Int64s, bound: int, top: int
 ) -> Node:
-    return _reduce(sink, (weights, literals, offsets), np.int64(1), bound, top, literals[0], np.bool_(False))[
-        0
-    ]
+    return _reduce(sink, (weights, literals, offsets), 1, bound, top, TRUE, False)[0]

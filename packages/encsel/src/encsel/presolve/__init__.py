@@ -1,5 +1,6 @@
 """Rewrite a model into a smaller one with the same optimum, and remember how to get back."""
 
+from combicore.csp.constraints import Values
 from combicore.csp.model import Model
 from combicore.deadline import Deadline
 from encsel.presolve.inlining import inline_sums
@@ -9,9 +10,11 @@ from encsel.presolve.propagation import propagate
 from encsel.presolve.relaxation import relax_definitions
 
 
-def presolve(model: Model, deadline: Deadline) -> Problem:
-    """Leaves `model` as it is. Raises `Infeasible` if it plainly has no solution."""
+def presolve(model: Model, deadline: Deadline, to_beat: Values | None = None) -> Problem:
+    """Leaves `model` as it is. Raises `Infeasible` if it plainly has no solution better than `to_beat`."""
     problem = Problem.from_model(lower(model))
+    if to_beat is not None:
+        problem.require_better_than(to_beat)
     propagate(problem, deadline)
     inline_sums(problem, deadline)
     relax_definitions(problem, deadline)

@@ -5,7 +5,7 @@ Gaps matter because the order encoding spends a variable on each value: 1000 · 
 
 from collections.abc import Sequence
 from itertools import product
-from math import prod
+from math import gcd, prod
 
 from combicore.csp.constraints import Function, Linear, Operator
 from combicore.csp.domain import Domain
@@ -26,13 +26,21 @@ def solved_for(equation: Linear, variable: int) -> tuple[list[tuple[int, int]], 
     return [(-unit * c, other) for c, other in equation.terms() if other != variable], unit * equation.bound
 
 
+def _spacing(domain: Domain) -> int:
+    """The greatest step of which all distances between values are multiples."""
+    return gcd(*(value - domain.low for value in domain.listed)) if domain.listed else int(domain.size > 1)
+
+
 def sum_image(terms: Sequence[tuple[int, int]], constant: int, domains: Sequence[Domain]) -> Domain:
     low, high = sum_range(terms, domains)
     hull = Domain(constant + low, constant + high)
-    if not _has_few_cases([domains[variable] for _, variable in terms], hull):
-        return hull
-    multiples = [[c * value for value in domains[variable].values] for c, variable in terms]
-    return Domain.of(constant + sum(case) for case in product(*multiples))
+    if _has_few_cases([domains[variable] for _, variable in terms], hull):
+        multiples = [[c * value for value in domains[variable].values] for c, variable in terms]
+        return Domain.of(constant + sum(case) for case in product(*multiples))
+    step = gcd(*(c * _spacing(domains[variable]) for c, variable in terms))
+    if step > 1 and hull.size <= step * MAX_LISTED:
+        return Domain.of(range(hull.low, hull.high + 1, step))
+    return hull
 
 
 def function_image(function: Function, domains: Sequence[Domain]) -> Domain:
@@ -48,7 +56,9 @@ def function_image(function: Function, domains: Sequence[Domain]) -> Domain:
             return Domain.of(value * value for value in left.values)
         if _has_few_cases(arguments, hull):
             return Domain.of(a * b for a, b in product(left.values, right.values))
-    elif function.operator is not Operator.ABSOLUTE and all(d.listed or d.size == 1 for d in arguments):
+    elif function.operator is Operator.ABSOLUTE:
+        return Domain.of(map(abs, arguments[0].listed)) if arguments[0].listed else hull
+    elif all(domain.listed or domain.size == 1 for domain in arguments):
         return hull & _union(arguments)
     return hull
 

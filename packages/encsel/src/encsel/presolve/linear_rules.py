@@ -8,7 +8,7 @@ from combicore.csp.ranges import sum_range
 from encsel.presolve.images import MAX_LISTED, solved_for, sum_image
 from encsel.presolve.store import Store
 
-_MAX_TERMS_FOR_GAPS = 3
+_MAX_UNITS_FOR_GAPS = 3
 
 
 def reduce_linear(store: Store, linear: Linear) -> Linear | bool:
@@ -53,10 +53,8 @@ def enforce_linear(store: Store, linear: Linear) -> Linear | None:
         store.merge(*linear.variables)
         return None
     _narrow_bounds(store, linear)
-    if linear.relation is Relation.EQUAL and len(linear.variables) <= _MAX_TERMS_FOR_GAPS:
-        for coefficient, variable in linear.terms():
-            if abs(coefficient) == 1 and store.domains[variable].size > 2:
-                store.restrict(variable, sum_image(*solved_for(linear, variable), store.domains))
+    if linear.relation is Relation.EQUAL:
+        _narrow_to_images(store, linear)
     return linear if len(linear.variables) > 1 else None
 
 
@@ -68,6 +66,14 @@ def _narrow_bounds(store: Store, linear: Linear) -> None:
         domain = store.domains[variable]
         up, down = (may_rise, may_fall) if coefficient > 0 else (may_fall, may_rise)
         store.bound(variable, domain.high - down // abs(coefficient), domain.low + up // abs(coefficient))
+
+
+def _narrow_to_images(store: Store, equation: Linear) -> None:
+    """Carry gaps over to the variables for which the equation can be solved."""
+    units = [variable for coefficient, variable in equation.terms() if abs(coefficient) == 1]
+    for variable in units if len(units) <= _MAX_UNITS_FOR_GAPS else ():
+        if store.domains[variable].size > 2:
+            store.restrict(variable, sum_image(*solved_for(equation, variable), store.domains))
 
 
 def _remove_value(store: Store, linear: Linear) -> Linear | None:

@@ -1,10 +1,12 @@
 """The model as presolve rewrites it, and the way back to values of the original variables."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from enum import IntEnum
+from itertools import chain
 from typing import NamedTuple
 
-from combicore.csp.constraints import Constraint, Function, Linear, Reified
+from combicore.csp.constraints import Constraint, Function, Linear, Reified, Values
 from combicore.csp.domain import Domain
 from combicore.csp.model import Model
 
@@ -54,6 +56,10 @@ class Problem:
         costs = {variable: sign * cost for variable, cost in objective.terms.items()} if objective else {}
         return cls(list(model.domains), list(model.constraints), costs)
 
+    def require_better_than(self, values: Values) -> None:
+        cost = sum(cost * values[variable] for variable, cost in self.costs.items())
+        self.constraints.append(Linear.comparing(list(self.costs.values()), list(self.costs), "<", cost))
+
     def occurrences(self) -> list[list[int]]:
         """The positions of the constraints that hold each variable, once for each time they do."""
         positions: list[list[int]] = [[] for _ in self.domains]
@@ -61,6 +67,14 @@ class Problem:
             for variable in constraint.variables:
                 positions[variable].append(position)
         return positions
+
+    def values_in_use(self) -> Counter[int]:
+        """For each size of domain, that size times the number of uses of such variables."""
+        constraints = chain(self.constraints, (relaxed.definition for relaxed in self.relaxed))
+        totals: Counter[int] = Counter()
+        for variable, uses in Counter(chain.from_iterable(c.variables for c in constraints)).items():
+            totals[self.domains[variable].size] += self.domains[variable].size * uses
+        return totals
 
     def restore(self, values: list[int]) -> None:
         """Turn a solution of this problem into one of the model, in place."""

@@ -88,7 +88,7 @@ def _simplify_reified(store: Store, reified: Reified) -> Constraint | None:
 
 
 def _reduce_clause(store: Store, clause: Clause) -> Clause | bool:
-    undecided = {}
+    undecided: dict[int, None] = {}
     for literal in map(store.find_literal, clause.literals):
         truth = store.truth(literal)
         if truth or ~literal in undecided:

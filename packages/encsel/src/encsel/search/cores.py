@@ -11,6 +11,7 @@ from encsel.encodings.counters import count_literals
 from encsel.encodings.sink import FALSE, TRUE
 from encsel.search.session import Effort, Session
 
+_ASSUMPTIONS_PER_CONFLICT = 64  # setting up this many takes about as long as one conflict
 _TRIMMING_ROUNDS = 3
 _TRIMMING_CONFLICTS = 200
 
@@ -44,6 +45,7 @@ class CoreSearch:
         assumptions = [-literal for literal, weight in self._weights.items() if weight >= self._threshold]
         result = self._session.solve(assumptions, self.effort.conflict_limit)
         self.effort.record(result)
+        self.effort.spent += len(assumptions) // _ASSUMPTIONS_PER_CONFLICT
         if result.core:
             self._take([-literal for literal in self._trimmed(result.core)])
         elif result.satisfiable and self._waiting:

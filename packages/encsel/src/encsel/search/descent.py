@@ -12,7 +12,9 @@ from encsel.encodings.sums import SumEncoder
 from encsel.search.session import Effort, Session
 
 _ALLOWANCE = 300_000
-_PATIENCE = 2048  # conflicts spent on a long step before a shorter one is tried
+_EASY_CONFLICTS = 128
+_PATIENCE = 1024  # conflicts spent on a long step near the best solution, before a shorter one anywhere
+_FIRST_STRIDES = 16
 
 
 class _LadderBound:
@@ -39,14 +41,20 @@ class Descent:
         self._constant = 0
         self._stride = 1
 
+    @property
+    def has_stalled(self) -> bool:
+        return self.effort.conflict_limit > _EASY_CONFLICTS
+
     def step(self) -> None:
         session = self._session
         if self._circuit is None:
             self._circuit = self._build()
+            self._stride = (session.best_cost - session.lower_bound) // _FIRST_STRIDES
             return
         self._stride = max(1, min(self._stride, (session.best_cost - session.lower_bound) // 2))
         target = session.best_cost - self._stride
         session.formula.add(self._circuit.necessary(session.best_cost - 1 - self._constant))
+        session.stay_near_best(self.effort.conflict_limit <= _PATIENCE)
         result = session.solve(self._circuit.sufficient(target - self._constant), self.effort.conflict_limit)
         self.effort.record(result)
         if result.satisfiable:

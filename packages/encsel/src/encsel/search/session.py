@@ -47,6 +47,7 @@ class Session:
         self.best_cost = 0
         self.lower_bound = 0
         self._is_exhausted = False
+        self._guide: Bools | None = None
         self._solver = solver
         self._deadline = deadline
         self._objective = objective
@@ -82,6 +83,13 @@ class Session:
         cost = (total - self._constant) // self._divisor
         if self.best is None or cost < self.best_cost:
             self.best, self.best_cost = model, cost
-            # Better solutions tend to lie near the best one.
-            variables = self._problem_variables[: len(model)]
-            self._solver.prefer(np.where(model[: len(variables)], variables, -variables))
+
+    def stay_near_best(self, wanted: bool) -> None:
+        """Better solutions tend to lie near the best one, but looking only there slows a proof."""
+        guide = self.best if wanted else None
+        if guide is not self._guide:
+            variables = self._problem_variables[: 0 if guide is None else len(guide)]
+            self._solver.prefer(
+                () if guide is None else np.where(guide[: len(variables)], variables, -variables)
+            )
+            self._guide = guide

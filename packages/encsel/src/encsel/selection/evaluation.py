@@ -77,7 +77,7 @@ def _test_times(scenario: Scenario, is_test: Bools, trees: int, seed: int) -> It
     yield "single_best", test[:, training.mean(axis=0).argmin()]
     if _USUAL_DEFAULT in scenario.configurations:
         yield _USUAL_DEFAULT, test[:, scenario.configurations.index(_USUAL_DEFAULT)]
-    selectors = {
+    selectors: dict[str, PairwiseSelector | NeighbourSelector] = {
         "pairwise": PairwiseSelector(trees, seed=seed),
         "default": NeighbourSelector(trees, seed=seed),
     }

@@ -45,9 +45,7 @@ class LinearTranslator:
         terms = [term for term in terms if term[0] and term[1].size > 1]
         if len(terms) == 1:
             self._formula.add(-guard, term_literal(terms[0], relation, bound))
-        elif len(terms) == 2 and self._post_pair(
-            *sorted(terms, key=lambda t: t[1].size), relation, bound, guard
-        ):
+        elif len(terms) == 2 and self._post_pair(terms, relation, bound, guard):
             return
         elif relation is Relation.DIFFERENT and self._can_halve(terms):
             middle = len(terms) // 2
@@ -60,8 +58,9 @@ class LinearTranslator:
         is_boolean = all(integer.size == 2 for _, integer in terms)
         self._sums.post(ladders, relation, bound - constant, guard, is_boolean)
 
-    def _post_pair(self, narrow: Term, wide: Term, relation: Relation, bound: int, guard: int) -> bool:
+    def _post_pair(self, terms: Sequence[Term], relation: Relation, bound: int, guard: int) -> bool:
         """Go through the values of the narrower term, if they are few. Returns whether they were."""
+        narrow, wide = sorted(terms, key=lambda term: term[1].size)
         (a, x), (b, y), add = narrow, wide, self._formula.add
         if relation is Relation.DIFFERENT and x.size <= _MAX_VALUE_LITERALS and isinstance(y, OrderInteger):
             for value in x.domain.values:

@@ -1,8 +1,5 @@
 """Which integers get which representation, each made when a constraint first needs it."""
 
-from collections import Counter
-from itertools import chain
-
 from combicore.arrays import Bools
 from combicore.csp.constraints import variable_of
 from encsel.encodings.formula import Formula
@@ -10,19 +7,17 @@ from encsel.presolve.problem import Problem
 from encsel.translate.integers import BinaryInteger, Integer, OrderInteger
 
 _ORDER_SIZES = (4096, 2048, 1024, 512, 256, 128, 64, 32)
+_SHORT_LADDER = 256
 _ORDER_CLAUSES = 4 * 10**6
 
 
 def _largest_order_size(problem: Problem) -> int:
-    """The widest domain to order-encode. Each use of such an integer costs about a clause for each value."""
-    constraints = chain(problem.constraints, (relaxed.definition for relaxed in problem.relaxed))
-    uses = Counter(chain.from_iterable(c.variables for c in constraints if len(c.variables) > 1))
-    clauses: Counter[int] = Counter()
-    for variable, count in uses.items():
-        size = problem.domains[variable].size
-        clauses[size] += size * count
+    """The widest domain to order-encode. Each use of one costs about a clause for each value."""
+    clauses = problem.values_in_use()
     for largest in _ORDER_SIZES:
-        if sum(count for size, count in clauses.items() if size <= largest) <= _ORDER_CLAUSES:
+        # A constraint between a long ladder and a binary integer has the faults of both.
+        splits_alike = largest > _SHORT_LADDER and any(largest < size <= 2 * largest for size in clauses)
+        if not splits_alike and sum(n for size, n in clauses.items() if size <= largest) <= _ORDER_CLAUSES:
             return largest
     return _ORDER_SIZES[-1]
 

@@ -40,6 +40,7 @@ _METHODS: dict[str, tuple[str, Any, tuple[Any, ...]]] = {
     "assume": ("6assumeEi", None, (ctypes.c_int,)),
     "freeze": ("6freezeEi", None, (ctypes.c_int,)),
     "phase": ("5phaseEi", None, (ctypes.c_int,)),
+    "unphase": ("7unphaseEi", None, (ctypes.c_int,)),
     "val": ("3valEi", ctypes.c_int, (ctypes.c_int,)),
     "failed": ("6failedEi", ctypes.c_bool, (ctypes.c_int,)),
 }
@@ -54,6 +55,7 @@ _add = _external("add", types.void)
 _assume = _external("assume", types.void)
 _freeze = _external("freeze", types.void)
 _phase = _external("phase", types.void)
+_unphase = _external("unphase", types.void)
 _value = _external("val", types.int32)
 _failed = _external("failed", types.uint8)
 
@@ -87,7 +89,9 @@ def _assume_all(solver: int, literals: Int32s) -> None:
 
 
 @kernel
-def _set_phases(solver: int, literals: Int32s) -> None:
+def _replace_phases(solver: int, previous: Int32s, literals: Int32s) -> None:
+    for literal in previous:
+        _unphase(solver, literal)
     for literal in literals:
         _phase(solver, literal)
 
@@ -111,6 +115,7 @@ class NativeCadical:
         self._address = ctypes.addressof(self._memory)
         self._thread = ThreadPoolExecutor(1)
         self._was_terminated = False
+        self._preferred: Int32s = np.empty(0, np.int32)
         self._call("construct")
         self._call("set", b"quiet", 1)
         self._call("set", b"seed", seed)
@@ -123,7 +128,9 @@ class NativeCadical:
         _add_clauses(self._address, cnf.literals, cnf.offsets)
 
     def prefer(self, literals: Int32s) -> None:
-        _set_phases(self._address, literals)
+        self._call("reserve", int(np.abs(literals).max(initial=0)))
+        _replace_phases(self._address, self._preferred, literals)
+        self._preferred = literals.copy()
 
     def solve(self, query: Query) -> SatResult:
         # A request to terminate that came just after the last search ended would stop this one instead.

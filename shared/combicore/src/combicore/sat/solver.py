@@ -50,7 +50,7 @@ class SatSolver:
             self._unloaded.append(CNF.unchecked(literals, offsets - offsets[0], cnf.num_vars))
 
     def prefer(self, literals: ArrayLike) -> None:
-        """Have the solver try these literals before their negations. It changes no verdict."""
+        """Have the solver try these literals before their negations, in place of earlier preferences."""
         self._preferred = self._as_literals(literals)
 
     def solve(

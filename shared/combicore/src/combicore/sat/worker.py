@@ -37,8 +37,9 @@ def main() -> None:
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # some solvers print
     threading.Thread(target=_exit_when_orphaned, args=(os.getppid(),), daemon=True).start()
     solver = Solver(sys.argv[1])
-    while sys.stdin.buffer.peek(1):
-        formulas, phases, assumptions, conflict_limit = pickle.load(sys.stdin.buffer)
+    requests = os.fdopen(sys.stdin.fileno(), "rb")
+    while requests.peek(1):
+        formulas, phases, assumptions, conflict_limit = pickle.load(requests)
         for literal_bytes, offset_bytes in formulas:
             literals = memoryview(literal_bytes).cast("i")
             for start, end in pairwise(memoryview(offset_bytes).cast("q")):
