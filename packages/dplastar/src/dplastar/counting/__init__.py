@@ -1,0 +1,1 @@
+"""Knowledge compilation: from a ground formula to a circuit that sums over its worlds."""

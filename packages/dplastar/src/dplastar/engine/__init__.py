@@ -1,0 +1,1 @@
+"""Resolution: one compiled machine, driven either by tabling or by best-first search."""

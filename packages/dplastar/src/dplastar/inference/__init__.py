@@ -1,0 +1,1 @@
+"""Answering queries: exactly, with bounds from proofs, or by single worlds."""

@@ -1,0 +1,1 @@
+"""From program text to the arrays that the machine loads."""

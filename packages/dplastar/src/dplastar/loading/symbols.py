@@ -1,0 +1,106 @@
+"""The table of atoms, strings and big integers, and the passage of terms into the machine and back."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from struct import pack, unpack
+from typing import Any
+
+from combicore.errors import InputError, LimitError
+from dplastar.engine.codes import MAX_SMALL_INTEGER, RESERVED, TAG_BITS, TAG_MASK, Tag
+from dplastar.native.containers import ITEMS, LENGTH_BITS, LENGTH_MASK
+from dplastar.syntax.terms import String, Term, Value, Var, make_list
+
+MAX_TERM_PARTS = 20_000_000
+# Plain integers, which these loops handle several times faster than members of an enum.
+_INTEGER, _BIG_INTEGER, _FLOAT, _STRING, _ATOM, _GROUND, _OPEN, _VARIABLE = map(int, Tag)
+
+
+@dataclass
+class Codes:
+    """Terms in the postfix form that `build_terms` reads."""
+
+    integers: list[int] = field(default_factory=list)
+    reals: list[float] = field(default_factory=list)
+
+
+class Symbols(dict[Any, int]):
+    """Numbers a symbol when it is first looked up."""
+
+    def __init__(self, known: Iterable[Any] = RESERVED) -> None:
+        self.listed = list(known)
+        super().__init__(zip(self.listed, range(len(self.listed)), strict=True))
+
+    def __missing__(self, symbol: Any) -> int:
+        number = self[symbol] = len(self.listed)
+        self.listed.append(symbol)
+        return number
+
+    def functor(self, name: str, arity: int) -> int:
+        return self[name] << LENGTH_BITS | arity
+
+    def encode(self, terms: Iterable[Value], codes: Codes, slots: dict[Var, int]) -> None:
+        """Append terms to `codes`, adding their variables to `slots`."""
+        waiting: list[Any] = list(terms)
+        integers: list[int] = []
+        reals: list[float] = []
+        while waiting:  # from right to left, which gives the postfix form in reverse
+            term = waiting.pop()
+            kind = type(term)
+            if kind is Term:
+                integers.append((self[term.name] << LENGTH_BITS | len(term.args)) << TAG_BITS | _OPEN)
+                waiting += term.args
+            elif kind is str:
+                integers.append(self[term] << TAG_BITS | _ATOM)
+            elif kind is int:
+                small = -MAX_SMALL_INTEGER <= term <= MAX_SMALL_INTEGER
+                integers.append(term << TAG_BITS if small else self[term] << TAG_BITS | _BIG_INTEGER)
+            elif kind is Var:
+                integers.append(slots.setdefault(term, len(slots)) << TAG_BITS | _VARIABLE)
+            elif kind is float:
+                integers.append(_FLOAT)
+                reals.append(term)
+            elif kind is String:
+                integers.append(self[term] << TAG_BITS | _STRING)
+            else:
+                waiting.append(_plain(term))
+        codes.integers += integers[::-1]
+        codes.reals += reals[::-1]
+
+    def decode(self, cells: Any, term: int, first_variable: int = 0) -> tuple[Value, int]:
+        """The term and its number of parts. Variable i is named X<first_variable + i>."""
+        done: list[Value] = []
+        waiting: list[Any] = [term]
+        parts = 0
+        while waiting:
+            term = waiting.pop()
+            if type(term) is tuple:
+                name, arity = term
+                done[-arity:] = [Term(name, *done[-arity:])]
+                continue
+            tag, payload, parts = term & TAG_MASK, term >> TAG_BITS, parts + 1
+            if tag == _INTEGER:
+                done.append(payload)
+            elif tag == _FLOAT:
+                done.append(unpack("d", pack("q", cells[payload + ITEMS]))[0])
+            elif tag == _VARIABLE:
+                done.append(Var(f"X{first_variable + payload}"))
+            elif tag < _GROUND:
+                done.append(self.listed[payload])
+            elif parts > MAX_TERM_PARTS:
+                raise LimitError(f"a term has more than {MAX_TERM_PARTS:,} parts")
+            else:
+                header = cells[payload]
+                waiting.append((self.listed[header >> LENGTH_BITS], header & LENGTH_MASK))
+                waiting += cells[payload + ITEMS : payload + ITEMS + (header & LENGTH_MASK)][::-1]
+        return done[0], parts
+
+
+def _plain(value: Any) -> Value:
+    """The term for a NumPy or torch number, a bool, or a Python list."""
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, list | tuple):
+        return make_list(value)
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    raise InputError(f"a {type(value).__name__} cannot be part of a term")

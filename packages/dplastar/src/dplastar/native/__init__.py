@@ -1,0 +1,1 @@
+"""Growable containers that Python and compiled code share."""

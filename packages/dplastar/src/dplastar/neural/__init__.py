@@ -1,0 +1,1 @@
+"""Programs with networks. Only this sub-package imports torch."""

@@ -1,0 +1,176 @@
+"""A loaded program and the questions that it answers."""
+
+import gc
+import math
+import os
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from combicore.arrays import as_count
+from combicore.errors import CombiError, InputError
+from dplastar.heuristics import Heuristic, Ranking
+from dplastar.inference.bounds import Stop
+from dplastar.inference.exact import Signed, declared_evidence, declared_queries, signed
+from dplastar.inference.proofs import Plan
+from dplastar.inference.strategy import answer_by_default, answer_by_search, share_of
+from dplastar.inference.trees import best_proofs
+from dplastar.inference.worlds import Worlds
+from dplastar.limits import Limits
+from dplastar.loading.image import Image, build_image
+from dplastar.loading.reader import read_program, read_source
+from dplastar.results import Answer, Explanation, Proof
+from dplastar.runtime.program_builtins import with_predicates
+from dplastar.runtime.session import Builtin, Session
+from dplastar.runtime.term_builtins import DECLINED
+from dplastar.syntax.parser import parse_term
+from dplastar.syntax.terms import Signature, Term
+from dplastar.syntax.tokens import Source
+
+Query = str | Term
+Queries = Query | Iterable[Query] | None
+Evidence = Mapping[Any, bool] | None
+_MAX_COUNT = 2**40
+
+
+class Program:
+    """A ProbLog program, from a path or from its text. A string that ends in `.pl` is a path.
+
+    `predicates` maps names such as "double/2" to Python functions.
+    """
+
+    def __init__(
+        self,
+        source: str | os.PathLike[str],
+        *,
+        predicates: Mapping[str, Callable[..., Any]] | None = None,
+        limits: Limits | None = None,
+    ) -> None:
+        if isinstance(source, str) and ("\n" in source or "%" in source or not source.endswith(".pl")):
+            self.source = Source(source)
+        else:
+            self.source = read_source(Path(source))
+        self.limits = limits or Limits()
+        self.builtins = with_predicates(predicates or {})
+        self._image = load_image(self.source, self.builtins)
+
+    def query(
+        self,
+        queries: Queries = None,
+        evidence: Evidence = None,
+        *,
+        top_k: int | None = None,
+        seconds: float | None = None,
+        gap: float | None = None,
+        heuristic: Ranking = "uniform-cost",
+        exact: bool = False,
+    ) -> list[Answer]:
+        """The answers to `queries`, or to the program's own, given its evidence and `evidence`.
+
+        `top_k`, `seconds` and `gap` each ask for a search, which stops at the first that is met. Without
+        them, answers are exact if that fits the limits and otherwise have bounds, or with `exact` raise.
+        """
+        plan = search_plan(heuristic, seconds)
+        if gap is not None and not 0 <= gap <= 1:
+            raise InputError(f"gap must be between 0 and 1, not {gap}")
+        stop = Stop(None if top_k is None else as_count(top_k, "top_k", 1, _MAX_COUNT), gap)
+        searches = stop != Stop() or plan != Plan()
+        if searches and exact:
+            raise InputError("exact cannot be combined with top_k, seconds, gap or a heuristic")
+        session, asked, observed = self._start(queries, evidence)
+        if searches:
+            answers = answer_by_search(session, asked, observed, replace(plan, keeps_order=bool(top_k)), stop)
+        else:
+            answers = answer_by_default(session, asked, observed, strict=exact)
+        return sorted({answer.query: answer for answer in answers}.values(), key=lambda answer: answer.query)
+
+    def explain(
+        self,
+        queries: Queries = None,
+        *,
+        top_k: int = 3,
+        seconds: float | None = None,
+        heuristic: Ranking = "uniform-cost",
+    ) -> list[Proof]:
+        """The best proofs of each query in turn. Evidence plays no part."""
+        plan, count = search_plan(heuristic, seconds), as_count(top_k, "top_k", 1, _MAX_COUNT)
+        session, asked, _ = self._start(queries, None)
+        return [
+            proof
+            for done, query in enumerate(asked)
+            for proof in best_proofs(
+                session, query, share_of(plan, session, len(asked), len(asked) - done), count
+            )
+        ]
+
+    def most_probable(self, queries: Queries = None, evidence: Evidence = None) -> Explanation:
+        """The most probable world in which the evidence holds."""
+        return Worlds(*self._start(queries, evidence)).most_probable()
+
+    def sample(
+        self, count: int = 1, queries: Queries = None, evidence: Evidence = None, *, seed: int | None = None
+    ) -> list[dict[str, bool]]:
+        """The truth of each query's answers in worlds drawn independently, given the evidence."""
+        count = as_count(count, "count", 0, _MAX_COUNT)
+        return list(Worlds(*self._start(queries, evidence)).samples(count, np.random.default_rng(seed)))
+
+    def _start(self, queries: Queries, evidence: Evidence) -> tuple[Session, list[Signed], list[Signed]]:
+        session = start_session(self._image, self.builtins, self.limits)
+        if queries is None:
+            asked = declared_queries(session)
+        else:
+            asked = [as_goal(query) for query in ([queries] if isinstance(queries, str | Term) else queries)]
+        observed = [as_goal(goal, truth) for goal, truth in (evidence or {}).items()]
+        return session, asked, declared_evidence(session) + observed
+
+
+def as_goal(query: Query, truth: bool = True) -> Signed:
+    if not isinstance(truth, bool | np.bool_):
+        raise InputError(f"evidence must be True or False, not {truth!r}")
+    return signed(parse_term(query) if isinstance(query, str) else query, bool(truth))
+
+
+def search_plan(heuristic: Ranking, seconds: float | None) -> Plan:
+    if isinstance(heuristic, Heuristic):
+        if not all(name.rpartition("/")[2].isdecimal() for name in heuristic.predicates):
+            raise InputError('a heuristic\'s predicates must be a list such as ["path/2"]')
+    elif heuristic not in ("uniform-cost", "geometric-mean"):
+        raise InputError(f"heuristic must be uniform-cost, geometric-mean or a Heuristic, not {heuristic!r}")
+    if seconds is not None and not 0 < seconds < math.inf:
+        raise InputError(f"seconds must be a positive number, not {seconds}")
+    return Plan(heuristic, deadline=math.inf if seconds is None else time.monotonic() + seconds)
+
+
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """Loading makes millions of objects and no cycles. Looking for some would double its time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+def load_image(source: Source, builtins: Mapping[Signature, Builtin], libraries: Iterable[str] = ()) -> Image:
+    with _without_collection():
+        return build_image(read_program(source, libraries), builtins.keys() - DECLINED.keys())
+
+
+def start_session(image: Image, builtins: Mapping[Signature, Builtin], limits: Limits) -> Session:
+    """A session in which the program's directives have run."""
+    session = Session(image, builtins, limits)
+    for directive in image.listing.directives:
+        try:
+            session.answers(session.goal(directive.term))
+        except CombiError as error:
+            if error.line is not None:
+                raise
+            raise directive.error(type(error), error.cause) from error
+    return session

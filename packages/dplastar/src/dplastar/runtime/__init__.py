@@ -1,0 +1,1 @@
+"""The Python side of resolution: it drives the kernels and answers what they ask."""

@@ -1,0 +1,204 @@
+"""A machine with a program loaded, and the loop that grounds goals on it within limits."""
+
+import math
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from itertools import count, islice
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from combicore.errors import CombiError, LimitError
+from dplastar.engine.codes import TAG_BITS
+from dplastar.engine.database import load_clauses
+from dplastar.engine.frontier import combine_listed
+from dplastar.engine.machine import Machine, Status
+from dplastar.engine.store import build_terms
+from dplastar.engine.tabling import abandon_tables, ground, reset, take_reply
+from dplastar.errors import UnknownClause
+from dplastar.limits import Limits
+from dplastar.loading.builtin_ops import TERM_ORDERS
+from dplastar.loading.image import Image
+from dplastar.loading.rewriting import written_name
+from dplastar.loading.rules import Rule, positive
+from dplastar.loading.symbols import Codes, Symbols
+from dplastar.native.compiling import SLICE
+from dplastar.native.structs import NONE
+from dplastar.syntax.printer import show
+from dplastar.syntax.terms import Signature, Value, Var, arguments, compound, signature, variables
+
+Builtin = Callable[..., Iterable[Sequence[Value]]]
+"""Takes the session and a goal's arguments, and yields them as solved."""
+
+_STEPS_PER_PYTHON_CALL, _STEPS_PER_PYTHON_PART = 200, 10
+_FRAMES_BLAMED = 100
+_SHOWN_CHARACTERS = 200
+
+
+class Goal(NamedTuple):
+    """A term in the machine."""
+
+    term: int
+    variables: int
+
+
+class Grounded(NamedTuple):
+    """An answer, and the literal that says in which worlds it holds."""
+
+    goal: Goal
+    literal: int
+
+
+class Session:
+    def __init__(self, image: Image, builtins: Mapping[Signature, Builtin], limits: Limits, nesting: int = 0):
+        self.image, self.builtins, self.limits, self.nesting = image, builtins, limits, nesting
+        self.symbols = Symbols(image.symbols.listed)
+        self.sequence = count(1)
+        self.inner: Session | None = None
+        """Where subqueries run."""
+        machine = self.machine = Machine(max_depth=limits.depth)
+        self._cells, self._integers = machine.terms.cells, machine.integers
+        self._build(image.distributions)
+        machine.database.distributions.assign(machine.integers.view())
+        self._build(image.terms)
+        machine.saved.assign(image.shapes)
+        load_clauses(machine)
+        machine.database.unknown_fails = image.listing.unknown_fails
+        self._program_cells = self._cells.size
+        self.reset()
+
+    def reset(self) -> None:
+        """Forget every goal, table and literal."""
+        reset(self.machine, self._program_cells)
+        self.last_step = self.machine.work + self.limits.steps
+
+    def _build(self, codes: Codes) -> None:
+        self._integers.assign(codes.integers)
+        if codes.reals:
+            self.machine.reals.assign(codes.reals)
+        build_terms(self.machine)
+
+    def goal(self, term: Value) -> Goal:
+        codes, slots = Codes(), dict[Var, int]()
+        self.symbols.encode((term,), codes, slots)
+        if len(slots) > 1:  # tables expect them numbered from the left
+            codes, slots = Codes(), {variable: slot for slot, variable in enumerate(variables(term))}
+            self.symbols.encode((term,), codes, slots)
+        self._build(codes)
+        return Goal(self._integers[0], len(slots))
+
+    def term(self, term: int, first_variable: int = 0) -> Value:
+        return self.symbols.decode(self._cells.data, term, first_variable)[0]
+
+    def show(self, term: Value) -> str:
+        return show(term, self.image.listing.quoted)
+
+    def combine(self, literals: Sequence[int], conjunctive: bool) -> int:
+        self._integers.assign(literals)
+        return combine_listed(self.machine, conjunctive)
+
+    def answers(self, goal: Goal, last_step: int | None = None, deadline: float = math.inf) -> list[Grounded]:
+        self.fill_table(goal, False, last_step or self.last_step, deadline)
+        tabling, found = self.machine.tabling, []
+        index = tabling.tables[self.machine.table].first_answer
+        rows = tabling.answers.data
+        while index != NONE:
+            answer = rows[index]
+            found.append(Grounded(Goal(answer.term, answer.variables), answer.literal))
+            index = answer.next
+        return found
+
+    def fill_table(self, goal: Goal, keeps_duplicates: bool, last_step: int, deadline: float) -> None:
+        machine, term = self.machine, goal.term
+        frames, saved = machine.frames.size, machine.saved.size
+        try:
+            with self.locating_errors():
+                while True:
+                    until = min(machine.work + SLICE, last_step)
+                    status, term = ground(machine, term, goal.variables, keeps_duplicates, until), NONE
+                    if status == Status.DONE:
+                        return
+                    if status == Status.FOREIGN:
+                        self.reply()
+                    if machine.work >= last_step or time.monotonic() > deadline:
+                        raise LimitError("grounding does not end within the limit (steps or time)")
+                    if status == Status.PAUSED and self.is_full():
+                        raise LimitError(
+                            f"grounding needs more than the limit of {self.limits.memory_mb:,} MB"
+                        )
+        except LimitError:  # a search may go on without this table
+            abandon_tables(machine)
+            machine.frames.size, machine.saved.size = frames, saved
+            raise
+
+    def is_full(self) -> bool:
+        return self.machine.bytes_used() > self.limits.memory_mb << 20
+
+    def reply(self) -> None:
+        """Answer the goal that the machine has stopped at."""
+        machine = self.machine
+        goal, parts = self.symbols.decode(self._cells.data, machine.frames[machine.frame].goal)
+        key, codes, known = signature(goal), Codes(), len(self.symbols)
+        if key[0] in TERM_ORDERS and all(isinstance(arg, str) for arg in arguments(goal)):
+            self._rank_atoms()
+        try:
+            for solution in self.builtins[key](self, *arguments(goal)):
+                slots: dict[Var, int] = {}
+                self.symbols.encode((compound(key[0], solution),), codes, slots)
+                codes.integers.append(len(slots) << TAG_BITS)
+        except CombiError as error:
+            if error.line is None and not key[0].startswith(("$", "error", "subquery")):
+                error.cause = f"in {self.excerpt(goal)}: {error.cause}"
+            raise
+        self._build(codes)
+        take_reply(machine)
+        parts += sum(
+            symbol.bit_length() >> 6 for symbol in self.symbols.listed[known:] if type(symbol) is int
+        )
+        machine.work += _STEPS_PER_PYTHON_CALL + _STEPS_PER_PYTHON_PART * (parts + len(codes.integers))
+
+    def _rank_atoms(self) -> None:
+        listed: list[Any] = self.symbols.listed
+        if len(listed) > 1.1 * self.machine.atom_ranks.size:
+            names = np.array([symbol if type(symbol) is str else "" for symbol in listed], object)
+            self.machine.atom_ranks.assign(np.argsort(np.argsort(names)))
+
+    def excerpt(self, term: Value) -> str:
+        text = self.show(term)
+        return text if len(text) <= _SHOWN_CHARACTERS else f"{text[:_SHOWN_CHARACTERS]}..."
+
+    def _running_rules(self) -> Iterator[Rule]:
+        """The user's rules that are running, innermost first."""
+        clause, caller = self.machine.clause, self.machine.caller
+        while clause != NONE and caller < self.machine.frames.size:
+            rule = self.image.rule_of_clause[clause]
+            if not rule.statement.source.is_library:
+                yield rule
+            clause, caller = self.machine.frames[caller].clause, self.machine.frames[caller].caller
+
+    def locate(self, error: CombiError) -> CombiError:
+        """Add to an error the clause that is to blame."""
+        if error.line is not None:
+            return error
+        if isinstance(error, UnknownClause) and error.cause == "no clauses found":
+            name, arity = signature(self.term(self.machine.goal))
+            error.cause += f" for {written_name(name)}/{arity}"
+        rules = list(islice(self._running_rules(), _FRAMES_BLAMED if isinstance(error, LimitError) else 1))
+        if rules:
+            commonest = Counter(signature(positive(rule.heads[0])) for rule in rules).most_common(1)[0][0]
+            rule = next(rule for rule in rules if signature(positive(rule.heads[0])) == commonest)
+            error.cause += f", in a clause of {written_name(commonest[0])}/{commonest[1]}"
+            error.path = rule.statement.source.path
+            error.line, error.column = rule.statement.source.position(rule.statement.offset)
+        error.args = (error.cause,)
+        return error
+
+    @contextmanager
+    def locating_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except CombiError as error:
+            self.locate(error)
+            raise

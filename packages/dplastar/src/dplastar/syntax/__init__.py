@@ -1,0 +1,1 @@
+"""Terms, and their way from and to text."""

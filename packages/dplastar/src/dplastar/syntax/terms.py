@@ -1,0 +1,126 @@
+"""Terms as Python values. An atom is a `str`. Nothing here recurses, since a list nests as deep as it is long."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias, TypeVar
+
+Result = TypeVar("Result")
+
+CONS = "."
+NIL = "[]"
+NOT = "\\+"
+
+
+@dataclass(frozen=True, slots=True)
+class Var:
+    """A logic variable. Within one clause or term, the same name means the same variable."""
+
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class String:
+    """Text in double quotes."""
+
+    text: str
+
+
+class Term:
+    """A compound term, such as `Term("edge", "a", 2)`. `make_list` builds lists."""
+
+    __slots__ = ("args", "name")
+
+    def __init__(self, name: str, *args: "Value") -> None:
+        self.name = name
+        self.args = args
+
+    def _flattened(self) -> tuple[Any, ...]:
+        # With their types, because 1 and 1.0 are different terms.
+        return tuple(signature(part) if type(part) is Term else (type(part), part) for part in subterms(self))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Term) and self._flattened() == other._flattened()
+
+    def __hash__(self) -> int:
+        return hash(self._flattened())
+
+    def __repr__(self) -> str:
+        from dplastar.syntax.printer import show
+
+        return show(self)
+
+
+Value: TypeAlias = Term | Var | String | str | int | float
+Signature: TypeAlias = tuple[str, int]
+
+
+def signature(term: Value) -> Signature:
+    """The name and arity of an atom or a compound. Other terms get an arity that no predicate has."""
+    if type(term) is Term:
+        return term.name, len(term.args)
+    return (term, 0) if type(term) is str else ("", -1)
+
+
+def arguments(term: Value) -> tuple[Value, ...]:
+    return term.args if type(term) is Term else ()
+
+
+def compound(name: str, args: Sequence[Value]) -> Value:
+    return Term(name, *args) if args else name
+
+
+def subterms(term: Value) -> Iterator[Value]:
+    """A term and all within it, from left to right."""
+    waiting = [term]
+    while waiting:
+        part = waiting.pop()
+        yield part
+        if type(part) is Term:
+            waiting += part.args[::-1]
+
+
+def variables(*terms: Value) -> list[Var]:
+    return list(dict.fromkeys(part for term in terms for part in subterms(term) if type(part) is Var))
+
+
+def fold(term: Value, combine: Callable[[Any, list[Result]], Result]) -> Result:
+    """Call `combine` on each subterm with the results for its arguments."""
+    results: list[Result] = []
+    for part in reversed(list(subterms(term))):
+        results.append(combine(part, [results.pop() for _ in arguments(part)]))
+    return results[0]
+
+
+def make_list(items: Iterable[Value], tail: Value = NIL) -> Value:
+    """The Prolog list of `items`."""
+    for item in reversed(list(items)):
+        tail = Term(CONS, item, tail)
+    return tail
+
+
+def split_list(term: Value) -> tuple[list[Value], Value]:
+    """The items of a list and what follows them, which is `[]` for a proper list."""
+    items = []
+    while type(term) is Term and term.name == CONS and len(term.args) == 2:
+        item, term = term.args
+        items.append(item)
+    return items, term
+
+
+def operands(term: Value, operator: str) -> list[Value]:
+    """The parts that a binary operator joins, however they are bracketed."""
+    parts, waiting = [], [term]
+    while waiting:
+        part = waiting.pop()
+        if signature(part) == (operator, 2):
+            waiting += arguments(part)[::-1]
+        else:
+            parts.append(part)
+    return parts
+
+
+def join(parts: Sequence[Value], operator: str) -> Value:
+    joined = parts[-1]
+    for part in reversed(parts[:-1]):
+        joined = Term(operator, part, joined)
+    return joined

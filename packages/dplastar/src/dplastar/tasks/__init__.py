@@ -1,0 +1,1 @@
+"""The tasks that `dplastar train` runs."""
