@@ -2,6 +2,7 @@
 
 import csv
 import os
+import resource
 import sys
 from collections import defaultdict
 from functools import partial
@@ -16,7 +17,8 @@ from benchkit import Row, Timing, time_call
 
 SETTLED = ("SAT", "UNSAT", "OPTIMAL")
 ORIGIN = "the MiniZinc Benchmark Suite and RoundingSat's test instances"
-SECONDS, QUICK_SECONDS, QUICK_STRIDE = 4, 2, 5
+SECONDS, QUICK_SECONDS, QUICK_STRIDE = 3, 2, 5
+MEMORY_BYTES = 8 * 2**30  # PBLib can fill a machine with one equation
 PEERS = {
     "CPMpy, PySAT": ("cpmpy", partial(peer_cpmpy.solve, back_end="pysat:cadical195")),
     "CPMpy, pindakaas": ("pindakaas", partial(peer_cpmpy.solve, back_end="pindakaas")),
@@ -42,7 +44,11 @@ def solve_with_encsel(model):
 
 
 def run(solve, path, limit):
-    return time_call(lambda: solve(encsel.read_model(path)), repeats=1, warm_up=False, timeout=limit)
+    def read_and_solve():
+        resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_BYTES, MEMORY_BYTES))
+        return solve(encsel.read_model(path))
+
+    return time_call(read_and_solve, repeats=1, warm_up=False, timeout=limit)
 
 
 def run_peer(solve, path, limit):

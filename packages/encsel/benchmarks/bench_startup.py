@@ -23,8 +23,7 @@ def agree(ours, theirs):
 def rows(setting):
     timing = time_command(["encsel", "--help"])
     yield Row("encsel --help", "s", timing.seconds, target="0.3 s", peak_mb=timing.peak_mb)
-    for name in ("money.fzn", "knapsack.opb"):
-        path = HERE.parent / "examples" / name
-        ours = time_command(["encsel", "solve", path, "--json"])
-        theirs = time_command([sys.executable, "-c", PEER, HERE, path])
-        yield race(f"encsel solve {name}", ours, "CPMpy, PySAT", theirs, agree, target="1.5 s")
+    path = HERE.parent / "examples" / "knapsack.opb"
+    ours = time_command(["encsel", "solve", path, "--json"])
+    theirs = time_command([sys.executable, "-c", PEER, HERE, path], timeout=20)
+    yield race(f"encsel solve {path.name}", ours, "CPMpy, PySAT", theirs, agree, target="1.5 s")

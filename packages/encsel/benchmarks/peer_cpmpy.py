@@ -3,8 +3,13 @@
 import operator
 
 import cpmpy as cp
+import pysat.pb
+from cpmpy.solvers.pysat import CPM_pysat
 
 from combicore.csp.constraints import Clause, Function, Linear, Member, Operator, Reified
+
+# CPMpy looks for the package pypblib, which this python-sat no longer needs for `pysat.pb`.
+CPM_pysat._pb = pysat.pb
 
 _RELATIONS = {"<=": operator.le, "==": operator.eq, "!=": operator.ne}
 _FUNCTIONS = {

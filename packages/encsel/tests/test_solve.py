@@ -10,6 +10,8 @@ from encsel_brute_force import expected_answer, random_model
 
 import encsel
 from combicore import InputError, Model, UnsupportedError
+from encsel import pipeline
+from encsel.encodings.formula import TooLarge
 from encsel.search import cores, descent
 from encsel.translate import functions, linear, views
 
@@ -53,6 +55,22 @@ def test_each_strategy_finds_the_optimum_alone(idle, encoding, monkeypatch):
         cases = filter(model.is_solution, product(*(domain.values for domain in model.domains)))
         best = min(map(model.objective.evaluate, cases), default=None)
         assert encsel.solve(model, encoding=encoding).objective == best
+
+
+def test_restarts_keep_the_optimum(monkeypatch):
+    monkeypatch.setattr(pipeline, "_MIN_WIDTH_TO_RESTART", 0)
+    monkeypatch.setattr(pipeline, "_NARROW_DOMAIN", 1)
+    monkeypatch.setattr(descent, "_EASY_CONFLICTS", 0)
+    check_random_models(range(2000, 2300), "auto")
+
+
+def test_cores_finish_alone_when_the_objective_is_too_large_to_encode(monkeypatch):
+    def refuse(self):
+        raise TooLarge("the objective")
+
+    monkeypatch.setattr(descent.Descent, "_build", refuse)
+    result = encsel.solve(pigeons_placed(8))
+    assert (result.status, result.objective) == ("OPTIMAL", 8)
 
 
 def test_numbers_beyond_64_bits_stay_exact():
@@ -111,6 +129,7 @@ def test_no_time_gives_unknown():
 
 
 def test_ctrl_c_keeps_the_best_solution(monkeypatch):
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with it ignored
     step = cores.CoreSearch.step
     alarm = threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT))
 

@@ -57,6 +57,7 @@ def test_solver_goes_on_after_a_time_limit(solver):
 
 
 def test_solver_goes_on_after_ctrl_c(solver):
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with it ignored
     solver.add(guarded_pigeonhole(24))
     assert solver.solve([-1]).satisfiable
     threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()

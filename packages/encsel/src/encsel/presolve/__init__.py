@@ -12,7 +12,7 @@ from encsel.presolve.relaxation import relax_definitions
 
 def presolve(model: Model, deadline: Deadline, to_beat: Values | None = None) -> Problem:
     """Leaves `model` as it is. Raises `Infeasible` if it plainly has no solution better than `to_beat`."""
-    problem = Problem.from_model(lower(model))
+    problem = Problem.from_model(lower(model, deadline))
     if to_beat is not None:
         problem.require_better_than(to_beat)
     propagate(problem, deadline)

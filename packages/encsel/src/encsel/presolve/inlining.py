@@ -17,7 +17,7 @@ _MAX_TERMS = 500
 
 
 def inline_sums(problem: Problem, deadline: Deadline) -> None:
-    _Inliner(problem).run(deadline)
+    _Inliner(problem, deadline).run()
 
 
 def bounds_on_sum(terms: list[tuple[int, int]], constant: int, image: Domain, domain: Domain) -> list[Linear]:
@@ -47,20 +47,21 @@ def _substitute(terms: dict[int, int], variable: int, replacement: list[tuple[in
 
 
 class _Inliner:
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: Problem, deadline: Deadline) -> None:
         self._problem = problem
+        self._deadline = deadline
         self._constraints: list[Constraint | None] = list(problem.constraints)
-        self._uses = [set(positions) for positions in problem.occurrences()]
+        self._uses = [set(positions) for positions in deadline.watch(problem.occurrences(deadline))]
 
-    def run(self, deadline: Deadline) -> None:
-        for variable, uses in deadline.watch(enumerate(self._uses)):
+    def run(self) -> None:
+        for variable, uses in self._deadline.watch(enumerate(self._uses)):
             if len(uses) == 2 and self._is_integer(variable) and variable not in self._problem.costs:
                 first, second = sorted(uses)
                 if not self._inline(variable, first, second):
                     self._inline(variable, second, first)
         waiting = deque(self._problem.costs)
         while waiting:
-            deadline.check()
+            self._deadline.check()
             waiting += self._inline_cost(waiting.popleft())
         self._problem.constraints = [constraint for constraint in self._constraints if constraint is not None]
 

@@ -3,16 +3,17 @@
 from combicore.csp.constraints import Function, Operator
 from combicore.csp.expression import Operand, Variable
 from combicore.csp.model import Model
+from combicore.deadline import Deadline
 from combicore.errors import UnsupportedError
 
 MAX_EXPONENT = 64
 
 
-def lower(model: Model) -> Model:
+def lower(model: Model, deadline: Deadline) -> Model:
     """A copy of `model` with the same variables first."""
     lowered = Model()
     lowered.domains, lowered.objective = list(model.domains), model.objective
-    for constraint in model.constraints:
+    for constraint in deadline.watch(model.constraints):
         if isinstance(constraint, Function) and constraint.operator in _RULES:
             _RULES[constraint.operator](lowered, constraint)
         else:

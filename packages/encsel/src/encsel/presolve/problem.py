@@ -9,6 +9,7 @@ from typing import NamedTuple
 from combicore.csp.constraints import Constraint, Function, Linear, Reified, Values
 from combicore.csp.domain import Domain
 from combicore.csp.model import Model
+from combicore.deadline import Deadline
 
 
 class Infeasible(Exception):
@@ -60,10 +61,10 @@ class Problem:
         cost = sum(cost * values[variable] for variable, cost in self.costs.items())
         self.constraints.append(Linear.comparing(list(self.costs.values()), list(self.costs), "<", cost))
 
-    def occurrences(self) -> list[list[int]]:
+    def occurrences(self, deadline: Deadline) -> list[list[int]]:
         """The positions of the constraints that hold each variable, once for each time they do."""
         positions: list[list[int]] = [[] for _ in self.domains]
-        for position, constraint in enumerate(self.constraints):
+        for position, constraint in deadline.watch(enumerate(self.constraints)):
             for variable in constraint.variables:
                 positions[variable].append(position)
         return positions

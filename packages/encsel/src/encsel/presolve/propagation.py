@@ -26,7 +26,7 @@ from encsel.presolve.store import Store
 
 
 def propagate(problem: Problem, deadline: Deadline) -> None:
-    store = Store(problem)
+    store = Store(problem, deadline)
     constraints: list[Constraint | None] = list(problem.constraints)
     while store.due:
         deadline.check()

@@ -4,6 +4,7 @@ from collections import deque
 
 from combicore.csp.constraints import Linear, Relation, variable_of
 from combicore.csp.domain import Domain
+from combicore.deadline import Deadline
 from encsel.presolve.problem import Infeasible, Problem
 
 # Bounds can creep a step at a time (x < y < x), so looking again is rationed. The solver finds the rest.
@@ -12,17 +13,14 @@ _FREE_LOOKS = 50_000
 
 
 class Store:
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: Problem, deadline: Deadline) -> None:
         self.domains = problem.domains
         self.due = deque(range(len(problem.constraints)))
         self.is_due = [True] * len(problem.constraints)
         self._problem = problem
-        self._watchers = problem.occurrences()
+        self._watchers = problem.occurrences(deadline)
         self._representatives = list(range(len(self.domains)))
-        self._lengths = [0] * len(problem.constraints)
-        for positions in self._watchers:
-            for position in positions:
-                self._lengths[position] += 1
+        self._lengths = [len(constraint.variables) for constraint in deadline.watch(problem.constraints)]
         self._ration = _FREE_LOOKS + _LOOKS_PER_OCCURRENCE * sum(self._lengths)
 
     def find(self, variable: int) -> int:

@@ -81,8 +81,6 @@ class _FlatZincReader:
         self, length: str | None, var: str | None, kind: str, name: str, annotations: str, value: str | None
     ) -> None:
         kind = kind.strip()
-        if value is None and (length or not var):
-            raise InputError(f"{name} needs a value")
         if kind.startswith("set"):
             if var:
                 raise UnsupportedError(f'{name} is a set variable; flatten with include "nosets.mzn"')
@@ -90,6 +88,8 @@ class _FlatZincReader:
                 self._scope.bind(name, self._scope.integer_set(value))
             return
         domain = self._domain(kind)
+        if value is None and (length or not var):
+            raise InputError(f"{name} needs a value")
         variables = self._declare(name, domain) if value is None else self._assign(length, domain, value)
         self._scope.bind(name, variables)
         if "output_" in annotations and _IS_OUTPUT.search(annotations):

@@ -15,8 +15,8 @@ MAX_DECLARED_VARIABLES = 10**7
 _COMMENT = re.compile(r"(^|;)[^\S\n]*+\*.*", re.MULTILINE)
 _HEADER = re.compile(r"\s*+\*\s*+#variable=\s*(\d+)\s+#constraint=\s*(\d+)")
 _OBJECTIVE = re.compile(r"(min|max)\s*:(.*)", re.DOTALL | re.IGNORECASE)
-_CONSTRAINT = re.compile(r"([^<>=!]*+)([<>]=?|==?|!=)\s*([-+]?)\s*(\d+)\s*")
-_TERM = re.compile(r"([-+]?)\s*+(\d++)\s*+\*?\s*+(~?)([A-Za-z_]\w*+)|(\S+)")
+_CONSTRAINT = re.compile(r"([^<>=!]*+)([<>]=?|==?|!=)\s*+([-+]?)\s*+(\d++)\s*+")
+_TERM = re.compile(r"(?:([-+])\s*+)?(\d++)\s*+\*?\s*+(~?)([A-Za-z_]\w*+)|(\S+)")
 _LITERAL = re.compile(r"~?[A-Za-z_]\w*")
 _NUMBERED_NAME = re.compile(r"x\d+")
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from encsel.encodings.formula import TooLarge
 from encsel.encodings.normal_form import reach
 from encsel.encodings.sums import SumEncoder
 from encsel.search.cores import CoreSearch
@@ -33,4 +34,10 @@ def search(session: Session, sums: SumEncoder, objective: Sequence[Term]) -> Ite
         if descent.has_stalled and 2 * session.best_cost < milestone:
             milestone = session.best_cost
             yield
-        min(strategies, key=lambda strategy: strategy.effort.spent).step()
+        strategy = min(strategies, key=lambda strategy: strategy.effort.spent)
+        try:
+            strategy.step()
+        except TooLarge:
+            strategies.remove(strategy)  # the other one can still finish alone
+            if not strategies:
+                raise

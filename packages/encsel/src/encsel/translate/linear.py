@@ -31,6 +31,13 @@ def _range(terms: Sequence[Term]) -> Domain:
     return Domain(sum(low for low, _ in ends), sum(high for _, high in ends))
 
 
+def _short_halves(terms: Sequence[Term]) -> Sequence[Sequence[Term]]:
+    """The two halves of a short sum, if each has few enough values for a literal apiece."""
+    halves = terms[: len(terms) // 2], terms[len(terms) // 2 :]
+    is_short = 2 < len(terms) <= _MAX_TERMS_TO_HALVE
+    return halves if is_short and all(_range(half).size <= _MAX_VALUE_LITERALS for half in halves) else ()
+
+
 class LinearTranslator:
     def __init__(self, sums: SumEncoder) -> None:
         self._sums = sums
@@ -47,9 +54,8 @@ class LinearTranslator:
             self._formula.add(-guard, term_literal(terms[0], relation, bound))
         elif len(terms) == 2 and self._post_pair(terms, relation, bound, guard):
             return
-        elif relation is Relation.DIFFERENT and self._can_halve(terms):
-            middle = len(terms) // 2
-            self.post([self._total(terms[:middle]), self._total(terms[middle:])], relation, bound, guard)
+        elif relation is Relation.DIFFERENT and (halves := _short_halves(terms)):
+            self.post([self._total(half) for half in halves], relation, bound, guard)
         else:
             self._post_sum(terms, relation, bound, guard)
 
@@ -83,9 +89,6 @@ class LinearTranslator:
         (a, x), (b, y) = source, target
         for value in x.domain.values:
             self._formula.add(-guard, -x.equals(value), y.multiple_equals(b, bound - a * value))
-
-    def _can_halve(self, terms: Sequence[Term]) -> bool:
-        return 2 < len(terms) <= _MAX_TERMS_TO_HALVE and _range(terms).size <= _MAX_VALUE_LITERALS
 
     def _total(self, terms: Sequence[Term]) -> Term:
         """A term for a short sum, shared by all who ask for that sum or its negation."""
