@@ -10,7 +10,7 @@ from encsel.translate.integers import Integer, OrderInteger, Term, as_ladders
 
 _FEW_VALUES = 16  # up to here a loop in Python beats the call of a kernel
 _MAX_VALUE_LITERALS = 512
-_MAX_TERMS_TO_HALVE = 4
+MAX_TERMS_TO_HALVE = 4
 
 
 def term_literal(term: Term, relation: Relation, bound: int) -> int:
@@ -34,7 +34,7 @@ def _range(terms: Sequence[Term]) -> Domain:
 def _short_halves(terms: Sequence[Term]) -> Sequence[Sequence[Term]]:
     """The two halves of a short sum, if each has few enough values for a literal apiece."""
     halves = terms[: len(terms) // 2], terms[len(terms) // 2 :]
-    is_short = 2 < len(terms) <= _MAX_TERMS_TO_HALVE
+    is_short = 2 < len(terms) <= MAX_TERMS_TO_HALVE
     return halves if is_short and all(_range(half).size <= _MAX_VALUE_LITERALS for half in halves) else ()
 
 

@@ -21,13 +21,16 @@ from encsel.encodings.sums import SumEncoder
 from encsel.presolve.problem import Problem, Want
 from encsel.translate.functions import FunctionTranslator
 from encsel.translate.integers import Term
-from encsel.translate.linear import LinearTranslator, term_literal
+from encsel.translate.linear import MAX_TERMS_TO_HALVE, LinearTranslator, term_literal
 from encsel.translate.views import Views
 
 
 def _is_long_sum(constraint: Constraint) -> bool:
     condition = constraint.condition if isinstance(constraint, Reified) else constraint
-    return isinstance(condition, Linear) and len(condition.variables) > 2
+    if not isinstance(condition, Linear):
+        return False
+    # Short disequalities share the sums of their halves, which are far fewer.
+    return len(condition.variables) > (MAX_TERMS_TO_HALVE if condition.relation is Relation.DIFFERENT else 2)
 
 
 def _looks_like_at_most_one(constraint: Constraint) -> bool:
