@@ -119,8 +119,11 @@ class Program:
         count = as_count(count, "count", 0, _MAX_COUNT)
         return list(Worlds(*self._start(queries, evidence)).samples(count, np.random.default_rng(seed)))
 
+    def start_session(self) -> Session:
+        return start_session(self._image, self.builtins, self.limits)
+
     def _start(self, queries: Queries, evidence: Evidence) -> tuple[Session, list[Signed], list[Signed]]:
-        session = start_session(self._image, self.builtins, self.limits)
+        session = self.start_session()
         if queries is None:
             asked = declared_queries(session)
         else:

@@ -6,7 +6,6 @@ The gates of a cycle are the exception. They are found with Tarjan's algorithm a
 from dplastar.engine.formula import Formula, Gate
 from dplastar.engine.machine import Machine
 from dplastar.native.compiling import entry, routine, struct
-from dplastar.native.containers import PairMap, insert, lookup
 from dplastar.native.primitives import add, pop, push, resize
 from dplastar.native.structs import NONE, Owner, Row, Vector
 
@@ -65,18 +64,22 @@ class Graph(Owner):
     has_cycles: bool
     # Scratch space
     visits: Vector[Visit]
-    visit_of_node: PairMap
-    variable_of_source: PairMap
     trail: Vector[int]
     finished: Vector[int]
     sequence: Vector[int]
 
 
 @routine
+def _visit_of(formula: Formula, graph: Graph, node: int) -> int:
+    mark = formula.nodes[node].mark
+    return mark if mark < graph.visits.size and graph.visits[mark].node == node else NONE
+
+
+@routine
 def _discover(formula: Formula, graph: Graph, node: int) -> None:
     index = graph.visits.size
     add(graph.visits, node=node, next_input=formula.nodes[node].last_input, lowest=index, vertex=NONE)
-    insert(graph.visit_of_node, node, 0, index)
+    formula.nodes[node].mark = index
     push(graph.trail, index)
 
 
@@ -106,7 +109,7 @@ def _explore(formula: Formula, graph: Graph, root: int) -> None:
                 _number_component(graph, index)
             continue
         link = formula.inputs[visit.next_input]
-        known = lookup(graph.visit_of_node, link.literal >> 1, 0)
+        known = _visit_of(formula, graph, link.literal >> 1)
         if known == NONE:
             _discover(formula, graph, link.literal >> 1)
             continue
@@ -116,21 +119,18 @@ def _explore(formula: Formula, graph: Graph, root: int) -> None:
 
 
 @routine
-def _translated(graph: Graph, literal: int) -> int:
-    return 2 * graph.visits[lookup(graph.visit_of_node, literal >> 1, 0)].vertex + (literal & 1)
+def _translated(formula: Formula, graph: Graph, literal: int) -> int:
+    return 2 * graph.visits[formula.nodes[literal >> 1].mark].vertex + (literal & 1)
 
 
 @routine
 def _variable_for(formula: Formula, graph: Graph, source: int) -> int:
-    variable, row = lookup(graph.variable_of_source, source, 0), formula.variables[source]
-    if variable == NONE:
-        variable = add(
-            graph.variables, source=source, size=row.size, first_label=graph.weight_of_label.size + 1
-        )
-        insert(graph.variable_of_source, source, 0, variable)
+    row, first_label = formula.variables[source], graph.weight_of_label.size + 1
+    if row.mark >= graph.variables.size or graph.variables[row.mark].source != source:
+        row.mark = add(graph.variables, source=source, size=row.size, first_label=first_label)
         for value in range(row.size):
             push(graph.weight_of_label, row.first_weight + value)
-    return variable
+    return row.mark
 
 
 @routine
@@ -142,7 +142,10 @@ def _describe(formula: Formula, graph: Graph, index: int) -> None:
         vertex.value = graph.sequence[index] - formula.variables[node.variable].first_leaf
     link = node.last_input
     while link != NONE:
-        literal, link = _translated(graph, formula.inputs[link].literal), formula.inputs[link].previous
+        literal, link = (
+            _translated(formula, graph, formula.inputs[link].literal),
+            formula.inputs[link].previous,
+        )
         if literal >> 1 != index:  # a gate gains nothing from itself
             push(inputs, literal)
             graph.vertices[literal >> 1].end_user += 1
@@ -172,9 +175,9 @@ def _list_users(graph: Graph) -> None:
 @entry
 def extract(machine: Machine, graph: Graph) -> None:
     for index in range(graph.roots.size):
-        if lookup(graph.visit_of_node, graph.roots[index] >> 1, 0) == NONE:
+        if _visit_of(machine.formula, graph, graph.roots[index] >> 1) == NONE:
             _explore(machine.formula, graph, graph.roots[index] >> 1)
-        graph.roots[index] = _translated(graph, graph.roots[index])
+        graph.roots[index] = _translated(machine.formula, graph, graph.roots[index])
     for index in range(graph.vertices.size):
         _describe(machine.formula, graph, index)
     _list_users(graph)

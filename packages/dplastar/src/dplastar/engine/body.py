@@ -3,7 +3,7 @@
 from combicore.errors import LimitError
 from dplastar.engine.bindings import begin_copy, copy, resolved_argument, snapshot, unify
 from dplastar.engine.checks import Verdict, check
-from dplastar.engine.choices import domain_value, random_variable
+from dplastar.engine.choices import domain_literal, domain_value, random_variable
 from dplastar.engine.codes import TAG_BITS, TAG_MASK, Op, Tag
 from dplastar.engine.formula import Gate, combine, leaf
 from dplastar.engine.frames import enter, restore, resume, suspend
@@ -107,6 +107,10 @@ def run(machine: Machine, tasks: Vector[Task]) -> int:
     if op == Op.PICK:
         variable = random_variable(machine, argument(machine.terms, goal, 0))
         goal = argument(machine.terms, goal, 1)
+        wanted = snapshot(machine, goal)
+        if wanted & TAG_MASK < Tag.OPEN:
+            machine.literal = domain_literal(machine, variable, wanted)
+            return Outcome.ASSUME
     suspend(machine, _applied_goal(machine, goal) if op == Op.APPLY else snapshot(machine, goal))
     machine.frames[machine.frame].subject = variable
     if op <= Op.APPLY:

@@ -7,12 +7,13 @@ A variable's key is `$key(Clause, Values...)`. Its distribution is `$weights(Pro
 from dplastar.engine.arithmetic import evaluate
 from dplastar.engine.bindings import copy, snapshot
 from dplastar.engine.codes import ROUNDING_ERROR, SUM_TOLERANCE, TAG_BITS, Symbol
-from dplastar.engine.formula import new_variable
+from dplastar.engine.formula import FALSE, leaf, new_variable
 from dplastar.engine.machine import Machine
 from dplastar.engine.store import argument, functor
 from dplastar.errors import NonGroundProbabilisticClause
 from dplastar.native.compiling import routine
 from dplastar.native.containers import LENGTH_BITS, LENGTH_MASK, lookup
+from dplastar.native.primitives import add
 from dplastar.native.structs import NONE
 
 
@@ -45,9 +46,12 @@ def random_variable(machine: Machine, pattern: int) -> int:
     variable = lookup(formula.variable_of_key, key, 0)
     if variable != NONE:
         return variable
-    distribution = copy(machine, machine.database.distributions[argument(terms, key, 0) >> TAG_BITS], 0)
     if machine.numbered.size:
-        raise NonGroundProbabilisticClause("a variable of this probabilistic clause is unbound")
+        raise NonGroundProbabilisticClause("a variable of a probabilistic clause is unbound")
+    base = machine.bindings.size
+    for position in range(1, functor(terms, key) & LENGTH_MASK):
+        add(machine.bindings, term=argument(terms, key, position))
+    distribution = copy(machine, machine.database.distributions[argument(terms, key, 0) >> TAG_BITS], base)
     header = functor(terms, distribution)
     arity = header & LENGTH_MASK
     if header >> LENGTH_BITS == Symbol.NETWORK:
@@ -55,6 +59,15 @@ def random_variable(machine: Machine, pattern: int) -> int:
     variable = new_variable(formula, key, distribution, arity, arity + 1)
     formula.variables[variable].weighed = _weigh(machine, variable)
     return variable
+
+
+@routine
+def domain_literal(machine: Machine, variable: int, term: int) -> int:
+    """The literal for a network's variable being a ground term."""
+    for value in range(machine.formula.variables[variable].size):
+        if domain_value(machine, variable, value) == term:
+            return leaf(machine.formula, variable, value)
+    return FALSE
 
 
 @routine

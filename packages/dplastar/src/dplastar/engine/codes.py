@@ -38,9 +38,27 @@ class Symbol(IntEnum):
     MAX = auto()
     ABS = auto()
     NETWORK = auto()
+    WEIGHTS = auto()
+    KEY = auto()
 
 
-RESERVED = ("$float", "[]", ".", "-", "+", "*", "/", "//", "mod", "min", "max", "abs", "$network")
+RESERVED = (
+    "$float",
+    "[]",
+    ".",
+    "-",
+    "+",
+    "*",
+    "/",
+    "//",
+    "mod",
+    "min",
+    "max",
+    "abs",
+    "$network",
+    "$weights",
+    "$key",
+)
 
 
 class Op(IntEnum):

@@ -25,6 +25,8 @@ class Node(Row):
     gate: int
     last_input: int
     variable: int
+    mark: int
+    """For walks over the formula. It may hold anything, so a walk checks it against its own list."""
 
 
 @struct
@@ -49,6 +51,7 @@ class RandomVariable(Row):
     """False until Python has supplied the probabilities that a kernel could not work out."""
     shallowest: int
     """The fewest choices that any proof has made before this one."""
+    mark: int
 
 
 @struct

@@ -57,7 +57,7 @@ class Database(Struct):
     postings: Vector[Posting]
     buckets: PairMap
     distributions: Vector[int]
-    """The probabilities of each probabilistic clause, as a term over that clause's variables."""
+    """The probabilities of each probabilistic clause, as a term over the variables of its key."""
     unknown_fails: bool
 
 
@@ -153,8 +153,8 @@ class Outcome(IntEnum):
 class Status(IntEnum):
     """Why a driver returned to Python."""
 
-    PAUSED = 0
-    DONE = auto()
+    DONE = 0
+    PAUSED = auto()
     FOREIGN = auto()
     PROOF = auto()
     NEEDS_TABLE = auto()

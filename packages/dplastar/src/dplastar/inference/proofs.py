@@ -6,7 +6,7 @@ import time
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from combicore.errors import InputError, LimitError
+from combicore.errors import CombiError, InputError, LimitError
 from dplastar.engine.codes import Op
 from dplastar.engine.formula import TRUE
 from dplastar.engine.frontier import Search, list_choices, open_mass
@@ -88,15 +88,18 @@ class ProofSearch:
         """Search until there are `count` proofs, for at most `steps`."""
         machine = self.session.machine
         last_step = min(machine.work + steps, self.plan.last_step)
-        with self.session.locating_errors():
+        try:
             while self._release(count) < count and machine.work < last_step and self.can_go_on():
                 self._serve(advance(machine, self.state, min(machine.work + SLICE, last_step)))
+        except CombiError as error:
+            self.session.locate(error)
+            raise
 
     def _release(self, count: int) -> int:
         """Hand out the proofs that no later one can beat. A proof with negation was ranked too well."""
-        in_order = self.plan.ranking != "geometric-mean"
         while self._held and len(self.proofs) < count:
-            if in_order and self._held[0].cost > self._latest_cost + _TIE and self.can_go_on():
+            may_be_beaten = self._held[0].cost > self._latest_cost + _TIE and not self.state.by_geometric_mean
+            if may_be_beaten and self.can_go_on():
                 break
             self.proofs.append(heapq.heappop(self._held))
         return len(self.proofs)
@@ -114,7 +117,7 @@ class ProofSearch:
             self._supply_estimate()
         elif status == Status.DONE:
             self.exhausted = True
-        elif self.session.is_full():
+        if self.session.is_full(self.state):
             self.plan = replace(self.plan, last_step=0)
 
     def _hold_proof(self) -> None:

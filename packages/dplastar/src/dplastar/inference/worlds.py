@@ -12,7 +12,7 @@ from dplastar.engine.formula import Gate
 from dplastar.inference.exact import Signed, evidence_literals, ground_all, impossible_evidence
 from dplastar.results import Explanation
 from dplastar.runtime.session import Session
-from dplastar.runtime.term_builtins import substitute
+from dplastar.syntax.terms import substitute
 from dplastar.runtime.weights import chance_behind, label_weights, logarithm
 
 

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from combicore.errors import UnsupportedError
+from dplastar.engine.codes import RESERVED, Symbol
 from dplastar.errors import GroundingError
 from dplastar.loading.rules import Rule
 from dplastar.syntax.terms import (
@@ -18,7 +19,8 @@ from dplastar.syntax.terms import (
     variables,
 )
 
-NETWORK_CALL, NEURAL_CHOICE, WEIGHTS, LEARNED = "$nn", "$network", "$weights", "t"
+NETWORK_CALL, LEARNED = "$nn", "t"
+NEURAL_CHOICE, WEIGHTS = RESERVED[Symbol.NETWORK], RESERVED[Symbol.WEIGHTS]
 _ENCLOSED = {(NOT, 1): 1, ("findall", 3): 2, ("all", 3): 2, ("all_or_none", 3): 2, ("forall", 2): 2}
 _ENCLOSED |= dict.fromkeys([("subquery", 2), ("subquery", 3), ("subquery", 5)], 1)
 """How many leading arguments of a goal keep their variables to themselves."""
@@ -36,18 +38,20 @@ class Chance(NamedTuple):
 
 def chance_of(rule: Rule) -> Chance:
     weight = rule.probabilities[0]
-    if len(rule.heads) == 1 and type(weight) is float and not rule.goals:
-        args = arguments(rule.heads[0])
-        if not any(type(arg) is Term or type(arg) is Var for arg in args):
-            return Chance(rule, [], Term(WEIGHTS, weight))
     parts = [part for goal in rule.goals for branch in operands(goal, ";") for part in operands(branch, ",")]
     exposed = [arg for part in parts for arg in _exposed(part)]
     if signature(weight) != ("nn", 4):
         weights = Term(WEIGHTS, *(_weight(probability, rule) for probability in rule.probabilities))
         return Chance(rule, variables(*rule.heads, weights, *exposed), weights)
     output, (domain, tail) = arguments(weight)[2], split_list(arguments(weight)[3])
-    if len(rule.heads) > 1 or not domain or tail != NIL or variables(*domain):
-        cause = "nn/4 needs one head, and its domain written out as a list of ground values"
+    if (
+        len(rule.heads) > 1
+        or not domain
+        or tail != NIL
+        or variables(*domain)
+        or len(set(domain)) < len(domain)
+    ):
+        cause = "nn/4 needs one head, and its domain written out as a list of distinct ground values"
         raise rule.statement.error(GroundingError, cause)
     distribution = Term(NEURAL_CHOICE, network_call(weight, rule), *domain)
     inputs = [var for var in variables(*rule.heads, distribution, *exposed) if var not in variables(output)]

@@ -23,6 +23,17 @@ class Codes:
     reals: list[float] = field(default_factory=list)
 
 
+@dataclass(frozen=True, slots=True)
+class Placed:
+    """Stands for a ground term that is already in the machine."""
+
+    term: int
+
+
+def functor_code(symbol: int, arity: int) -> int:
+    return (symbol << LENGTH_BITS | arity) << TAG_BITS | _OPEN
+
+
 class Symbols(dict[Any, int]):
     """Numbers a symbol when it is first looked up."""
 
@@ -38,7 +49,20 @@ class Symbols(dict[Any, int]):
     def functor(self, name: str, arity: int) -> int:
         return self[name] << LENGTH_BITS | arity
 
-    def encode(self, terms: Iterable[Value], codes: Codes, slots: dict[Var, int]) -> None:
+    def encode_flat(self, term: Term) -> list[int] | None:
+        """The codes of a term, if its arguments are all atoms or small integers."""
+        codes = []
+        for arg in term.args:
+            if type(arg) is str:
+                codes.append(self[arg] << TAG_BITS | _ATOM)
+            elif type(arg) is int and -MAX_SMALL_INTEGER <= arg <= MAX_SMALL_INTEGER:
+                codes.append(arg << TAG_BITS)
+            else:
+                return None
+        codes.append(functor_code(self[term.name], len(codes)))
+        return codes
+
+    def encode(self, terms: Iterable[Value | Placed], codes: Codes, slots: dict[Var, int]) -> None:
         """Append terms to `codes`, adding their variables to `slots`."""
         waiting: list[Any] = list(terms)
         integers: list[int] = []
@@ -47,7 +71,7 @@ class Symbols(dict[Any, int]):
             term = waiting.pop()
             kind = type(term)
             if kind is Term:
-                integers.append((self[term.name] << LENGTH_BITS | len(term.args)) << TAG_BITS | _OPEN)
+                integers.append(functor_code(self[term.name], len(term.args)))
                 waiting += term.args
             elif kind is str:
                 integers.append(self[term] << TAG_BITS | _ATOM)
@@ -61,6 +85,8 @@ class Symbols(dict[Any, int]):
                 reals.append(term)
             elif kind is String:
                 integers.append(self[term] << TAG_BITS | _STRING)
+            elif kind is Placed:
+                integers.append(term.term)
             else:
                 waiting.append(_plain(term))
         codes.integers += integers[::-1]

@@ -1,7 +1,7 @@
 """A hash map, a binary heap and a pool of unique tuples, for kernels."""
 
 from dplastar.native.compiling import routine, struct
-from dplastar.native.primitives import add, push, resize
+from dplastar.native.primitives import add, push, resize, wrapping_product
 from dplastar.native.structs import NONE, Row, Struct, Vector
 
 _MULTIPLIER = 0x2545F4914F6CDD1D
@@ -14,7 +14,7 @@ HEADER, CHAIN, ITEMS = range(3)
 
 @routine
 def mix(state: int, value: int) -> int:
-    product = (state ^ value) * _MULTIPLIER
+    product = wrapping_product(state ^ value, _MULTIPLIER)
     return product ^ (product >> 32)
 
 
@@ -136,10 +136,10 @@ class Pool(Struct):
 
 @routine
 def _bucket(pool: Pool, header: int, items: Vector[int], start: int) -> int:
-    state = header
+    state = mix(0, header)
     for index in range(start, start + (header & LENGTH_MASK)):
-        state = mix(state * _MULTIPLIER, items[index])
-    return mix(0, state) & (pool.buckets.size - 1)
+        state = mix(state, items[index])
+    return state & (pool.buckets.size - 1)
 
 
 @routine

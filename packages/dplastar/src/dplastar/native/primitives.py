@@ -81,6 +81,10 @@ def _float_of(typing: Any, bits: Any) -> Any:
     return types.float64(types.int64), lambda _, builder, __, values: builder.bitcast(values[0], double)
 
 
+def _wrapping_product(typing: Any, left: Any, right: Any) -> Any:
+    return types.int64(types.int64, types.int64), lambda _, builder, __, values: builder.mul(*values)
+
+
 def _multiply_add(typing: Any, left: Any, right: Any, addend: Any) -> Any:
     return types.float64(*[types.float64] * 3), lambda _, builder, __, values: builder.fma(*values)
 
@@ -91,6 +95,8 @@ push: Callable[[Vector[Any], float], None] = intrinsic(_push)
 pop: Callable[[Vector[int]], int] = intrinsic(_pop)
 bits_of: Callable[[float], int] = intrinsic(_bits_of)
 float_of: Callable[[int], float] = intrinsic(_float_of)
+wrapping_product: Callable[[int, int], int] = intrinsic(_wrapping_product)
+"""Numba's own `*` lets the optimiser assume that a signed product never overflows."""
 multiply_add: Callable[[float, float, float], float] = intrinsic(_multiply_add)
 """left × right + addend, rounded once."""
 

@@ -19,6 +19,7 @@ WORD_BYTES = 8
 Item = TypeVar("Item")
 Layout = TypeVar("Layout", bound=type[ctypes.Structure])
 
+_AllMemory = ctypes.c_char * 2**48
 _SCALARS: dict[Any, Any] = {int: ctypes.c_int64, float: ctypes.c_double, bool: ctypes.c_bool}
 _reallocate = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.c_void_p, ctypes.c_size_t)(
     ("PyMem_RawRealloc", ctypes.pythonapi)
@@ -33,25 +34,26 @@ class Row(ctypes.Structure):
 class Struct(ctypes.Structure):
     """Named numbers, vectors and structs. All start as zero or empty."""
 
-    vector_offsets: ClassVar[tuple[tuple[int, int], ...]] = ()
-    """The offset and item size of each vector within, at any depth."""
+    vector_words: ClassVar[tuple[tuple[int, int], ...]] = ()
+    """For each vector within, at any depth: the word at which it starts, and the size of an item."""
+    address = property(ctypes.addressof)
 
-    @property
-    def address(self) -> int:
-        return ctypes.addressof(self)
+    def _words(self) -> memoryview:
+        return memoryview(self).cast("B").cast("Q")
 
     def bytes_used(self) -> int:
-        words = (ctypes.c_int64 * (ctypes.sizeof(self) // WORD_BYTES)).from_address(self.address)
-        return sum(words[offset // WORD_BYTES + 1] * size for offset, size in self.vector_offsets)
+        words = self._words()
+        return sum(words[index + 1] * size for index, size in self.vector_words)
 
 
 class Owner(Struct):
     """A struct that Python creates, and that frees its vectors when it goes."""
 
-    def __del__(self, free: Any = _free, pointer: Any = ctypes.c_void_p) -> None:
-        if self._b_needsfree_:
-            for offset, _ in self.vector_offsets:
-                free(pointer.from_buffer(self, offset))
+    def __del__(self, free: Any = _free) -> None:
+        words = self._words()
+        for index, _ in self.vector_words:
+            if words[index]:
+                free(words[index])
 
 
 class Vector(ctypes.Structure, Generic[Item]):
@@ -74,9 +76,8 @@ class Vector(ctypes.Structure, Generic[Item]):
 
     def view(self) -> NDArray[Any]:
         """The items as an array, valid only until the vector next grows or is freed."""
-        address = ctypes.c_void_p.from_buffer(self).value or 0
-        memory = (ctypes.c_char * (self.size * self.dtype.itemsize)).from_address(address)
-        return np.frombuffer(memory, self.dtype)
+        memory = _AllMemory.from_address(ctypes.c_void_p.from_buffer(self).value or 0)
+        return np.frombuffer(memory, self.dtype, self.size)
 
     def assign(self, items: ArrayLike) -> None:
         array = np.asarray(items, self.dtype)
@@ -107,9 +108,9 @@ def lay_out(layout: Any) -> None:
     layout._fields_ = [(name, c_type(hint)) for name, hint in field_types(layout).items()]
     vectors = []
     for name, field in layout._fields_:
-        start = getattr(layout, name).offset
+        start = getattr(layout, name).offset // WORD_BYTES
         if issubclass(field, Vector):
             vectors.append((start, field.dtype.itemsize))
         elif issubclass(field, Struct):
-            vectors += [(start + offset, size) for offset, size in field.vector_offsets]
-    layout.vector_offsets = tuple(vectors)
+            vectors += [(start + offset, size) for offset, size in field.vector_words]
+    layout.vector_words = tuple(vectors)

@@ -1,14 +1,15 @@
 """The probabilities of random variables as tensors: from networks, from parameters, or fixed."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
 
 from combicore.errors import InputError
-from dplastar.loading.probabilities import LEARNED, NEURAL_CHOICE, Chance
-from dplastar.neural.tensors import Evaluator, Expression, expression_of
+from dplastar.loading.probabilities import LEARNED, NEURAL_CHOICE, chance_of
+from dplastar.loading.rules import Rule
+from dplastar.neural.tensors import Evaluator, Expression, Item, expression_of
 from dplastar.runtime.evaluation import evaluate
 from dplastar.runtime.session import Session
 from dplastar.runtime.weights import chance_behind, fixed_probability, with_remainder
@@ -36,6 +37,13 @@ def _is_learned(weight: Value) -> bool:
 
 
 def distribution_of(session: Session, variable: int) -> Distribution:
+    row = session.machine.formula.variables[variable]
+    if row.key not in session.memo:
+        session.memo[row.key] = _read_distribution(session, variable)
+    return session.memo[row.key]
+
+
+def _read_distribution(session: Session, variable: int) -> Distribution:
     row = session.machine.formula.variables[variable]
     term = session.term(row.distribution)
     weights = arguments(term)
@@ -72,15 +80,33 @@ class LearnedProbabilities(nn.Module):
         return self.fixed + (1 - self.fixed.sum()) * shares
 
 
-def learned_probabilities(chances: Sequence[Chance]) -> nn.ModuleDict:
+def learned_probabilities(rules: Sequence[Rule]) -> nn.ModuleDict:
     """By the number of their clause."""
     return nn.ModuleDict(
         {
-            str(number): LearnedProbabilities(chance.distribution.args)
-            for number, chance in enumerate(chances)
-            if chance.output is None and any(map(_is_learned, chance.distribution.args))
+            str(number): LearnedProbabilities(chance_of(rule).distribution.args)
+            for number, rule in enumerate(rules)
+            if any(map(_is_learned, rule.probabilities))
         }
     )
+
+
+def _outputs(evaluator: Evaluator, items: list[Item], width: int) -> Tensor:
+    outputs = evaluator(items).double().cpu()
+    if outputs.numel() != len(items) * width:
+        raise InputError(f"expected {width} probabilities, got a tensor of shape {tuple(outputs.shape[1:])}")
+    return outputs.reshape(-1, width)
+
+
+def _with_remainder(evaluator: Evaluator, parts: list[tuple[int, Any]], size: int) -> Tensor:
+    values = torch.tensor(
+        [part if isinstance(part, float) else 0.0 for _, part in parts], dtype=torch.float64
+    )
+    computed = [index for index, (_, part) in enumerate(parts) if isinstance(part, Expression)]
+    if computed:
+        values[computed] = _outputs(evaluator, [parts[index] for index in computed], 1).flatten()
+    heads = values.reshape(-1, size - 1)
+    return torch.cat((heads, 1 - heads.sum(1, keepdim=True)), 1)
 
 
 def probabilities(
@@ -90,26 +116,8 @@ def probabilities(
     size, is_neural, clause = items[0][1].kind
     if clause is not None:
         return learned[str(clause)]().double().cpu().expand(len(items), size)
-    parts = [(example, part) for example, distribution in items for part in distribution.parts]
-    values = torch.tensor(
-        [part if isinstance(part, float) else 0.0 for _, part in parts], dtype=torch.float64
-    )
-    computed = {
-        at: (example, part) for at, (example, part) in enumerate(parts) if isinstance(part, Expression)
-    }
-    if computed:
-        outputs = evaluator(list(computed.values())).double().cpu()
-        expected = size if is_neural else 1
-        if outputs.numel() != len(computed) * expected:
-            raise InputError(
-                f"expected {expected} probabilities, got a tensor of shape {tuple(outputs.shape[1:])}"
-            )
-        values = (
-            outputs if is_neural else values.index_put((torch.tensor(list(computed)),), outputs.flatten())
-        )
-    rows = values.reshape(len(items), -1)
-    if not is_neural:
-        rows = torch.cat((rows, 1 - rows.sum(1, keepdim=True)), 1)
+    parts: list[Any] = [(example, part) for example, distribution in items for part in distribution.parts]
+    rows = _outputs(evaluator, parts, size) if is_neural else _with_remainder(evaluator, parts, size)
     if not ((rows.min() >= -_NETWORK_TOLERANCE) & ((rows.sum(1) - 1).abs().max() <= _NETWORK_TOLERANCE)):
         raise InputError(
             "a network must return probabilities: end it with a softmax, or a sigmoid for a fact"

@@ -18,7 +18,6 @@ from dplastar.runtime.term_builtins import (
     Solutions,
     proper_list,
     standard_order,
-    substitute,
 )
 from dplastar.syntax.terms import (
     NIL,
@@ -30,6 +29,7 @@ from dplastar.syntax.terms import (
     make_list,
     signature,
     split_list,
+    substitute,
     variables,
 )
 

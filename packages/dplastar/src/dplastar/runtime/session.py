@@ -4,7 +4,6 @@ import math
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from itertools import count, islice
 from typing import Any, NamedTuple
 
@@ -23,17 +22,19 @@ from dplastar.loading.builtin_ops import TERM_ORDERS
 from dplastar.loading.image import Image
 from dplastar.loading.rewriting import written_name
 from dplastar.loading.rules import Rule, positive
-from dplastar.loading.symbols import Codes, Symbols
+from dplastar.loading.symbols import Codes, Placed, Symbols
 from dplastar.native.compiling import SLICE
-from dplastar.native.structs import NONE
+from dplastar.native.containers import ITEMS
+from dplastar.native.structs import NONE, Struct
 from dplastar.syntax.printer import show
-from dplastar.syntax.terms import Signature, Value, Var, arguments, compound, signature, variables
+from dplastar.syntax.terms import Signature, Term, Value, Var, arguments, compound, signature, variables
 
 Builtin = Callable[..., Iterable[Sequence[Value]]]
 """Takes the session and a goal's arguments, and yields them as solved."""
 
 _STEPS_PER_PYTHON_CALL, _STEPS_PER_PYTHON_PART = 200, 10
 _FRAMES_BLAMED = 100
+_KEPT_CELLS = 1 << 17
 _SHOWN_CHARACTERS = 200
 
 
@@ -56,6 +57,10 @@ class Session:
         self.image, self.builtins, self.limits, self.nesting = image, builtins, limits, nesting
         self.symbols = Symbols(image.symbols.listed)
         self.sequence = count(1)
+        self.memo: dict[int, Any] = {}
+        """What callers have worked out from the machine's terms."""
+        self._placed: dict[int, tuple[Value, Placed]] = {}
+        self._next_look = 0
         self.inner: Session | None = None
         """Where subqueries run."""
         machine = self.machine = Machine(max_depth=limits.depth)
@@ -70,8 +75,12 @@ class Session:
         self.reset()
 
     def reset(self) -> None:
-        """Forget every goal, table and literal."""
-        reset(self.machine, self._program_cells)
+        """Forget every table and literal. Terms stay, with `memo`, until there are many."""
+        if self._cells.size > self._program_cells + _KEPT_CELLS:
+            self.memo, self._placed = {}, {}
+            reset(self.machine, self._program_cells)
+        else:
+            reset(self.machine, self._cells.size)
         self.last_step = self.machine.work + self.limits.steps
 
     def _build(self, codes: Codes) -> None:
@@ -81,13 +90,21 @@ class Session:
         build_terms(self.machine)
 
     def goal(self, term: Value) -> Goal:
+        """Put a term in the machine. Arguments that are the same objects as last time cost nothing."""
+        args = arguments(term)
+        reused: list[Any] = [self._placed.get(id(arg), (arg, arg))[1] for arg in args]
         codes, slots = Codes(), dict[Var, int]()
-        self.symbols.encode((term,), codes, slots)
+        self.symbols.encode((Term(term.name, *reused) if type(term) is Term else term,), codes, slots)
         if len(slots) > 1:  # tables expect them numbered from the left
             codes, slots = Codes(), {variable: slot for slot, variable in enumerate(variables(term))}
             self.symbols.encode((term,), codes, slots)
         self._build(codes)
-        return Goal(self._integers[0], len(slots))
+        placed = self._integers[0]
+        if args and not slots:
+            start = (placed >> TAG_BITS) + ITEMS
+            parts = zip(args, self._cells.data[start : start + len(args)], strict=True)
+            self._placed = {id(arg): (arg, Placed(part)) for arg, part in parts if type(arg) is Term}
+        return Goal(placed, len(slots))
 
     def term(self, term: int, first_variable: int = 0) -> Value:
         return self.symbols.decode(self._cells.data, term, first_variable)[0]
@@ -96,6 +113,8 @@ class Session:
         return show(term, self.image.listing.quoted)
 
     def combine(self, literals: Sequence[int], conjunctive: bool) -> int:
+        if len(literals) == 1:
+            return literals[0]
         self._integers.assign(literals)
         return combine_listed(self.machine, conjunctive)
 
@@ -114,27 +133,31 @@ class Session:
         machine, term = self.machine, goal.term
         frames, saved = machine.frames.size, machine.saved.size
         try:
-            with self.locating_errors():
-                while True:
-                    until = min(machine.work + SLICE, last_step)
-                    status, term = ground(machine, term, goal.variables, keeps_duplicates, until), NONE
-                    if status == Status.DONE:
-                        return
-                    if status == Status.FOREIGN:
-                        self.reply()
-                    if machine.work >= last_step or time.monotonic() > deadline:
-                        raise LimitError("grounding does not end within the limit (steps or time)")
-                    if status == Status.PAUSED and self.is_full():
-                        raise LimitError(
-                            f"grounding needs more than the limit of {self.limits.memory_mb:,} MB"
-                        )
-        except LimitError:  # a search may go on without this table
-            abandon_tables(machine)
+            while status := ground(
+                machine, term, goal.variables, keeps_duplicates, min(machine.work + SLICE, last_step)
+            ):
+                term = NONE
+                if status == Status.FOREIGN:
+                    self.reply()
+                self._check_limits(last_step, deadline)
+        except CombiError as error:
+            self.locate(error)
+            abandon_tables(machine)  # a search may go on without this table
             machine.frames.size, machine.saved.size = frames, saved
             raise
 
-    def is_full(self) -> bool:
-        return self.machine.bytes_used() > self.limits.memory_mb << 20
+    def _check_limits(self, last_step: int, deadline: float) -> None:
+        if self.machine.work >= last_step or time.monotonic() > deadline:
+            raise LimitError("grounding does not end within the limit (steps or time)")
+        if self.is_full():
+            raise LimitError(f"grounding needs more than the limit (memory: {self.limits.memory_mb:,} MB)")
+
+    def is_full(self, *others: Struct) -> bool:
+        """Whether memory is past its limit. Looks only once in a while."""
+        if self.machine.work < self._next_look:
+            return False
+        self._next_look = self.machine.work + SLICE // 2
+        return sum(state.bytes_used() for state in (self.machine, *others)) > self.limits.memory_mb << 20
 
     def reply(self) -> None:
         """Answer the goal that the machine has stopped at."""
@@ -194,11 +217,3 @@ class Session:
             error.line, error.column = rule.statement.source.position(rule.statement.offset)
         error.args = (error.cause,)
         return error
-
-    @contextmanager
-    def locating_errors(self) -> Iterator[None]:
-        try:
-            yield
-        except CombiError as error:
-            self.locate(error)
-            raise

@@ -25,6 +25,7 @@ from dplastar.syntax.terms import (
     make_list,
     signature,
     split_list,
+    substitute,
     subterms,
     variables,
 )
@@ -164,11 +165,6 @@ def _atom_number(atom: Value, number: Value) -> Solutions:
 
 def _prefixed(prefix: Value, name: Value, _: Value) -> Solutions:
     yield prefix, name, f"{prefix}{name}"
-
-
-def substitute(term: Value, values: dict[Any, Value]) -> Value:
-    """The term with some variables replaced."""
-    return fold(term, lambda part, args: Term(part.name, *args) if args else values.get(part, part))
 
 
 def _numbervars(term: Value, *rest: Value) -> Solutions:

@@ -9,7 +9,7 @@ from combicore.errors import CombiError, UnsupportedError
 from dplastar.counting.graph import Graph
 from dplastar.engine.codes import ROUNDING_ERROR, SUM_TOLERANCE
 from dplastar.errors import InvalidValue
-from dplastar.loading.probabilities import LEARNED, NEURAL_CHOICE, Chance
+from dplastar.loading.probabilities import LEARNED, NEURAL_CHOICE, Chance, chance_of
 from dplastar.runtime.evaluation import evaluate
 from dplastar.runtime.session import Session
 from dplastar.syntax.terms import Value, arguments, signature
@@ -22,7 +22,7 @@ def chance_behind(session: Session, variable: int) -> tuple[int, Chance, tuple[V
     """A variable's probabilistic clause with its number, and the values of that clause's variables."""
     number, *values = arguments(session.term(session.machine.formula.variables[variable].key))
     assert isinstance(number, int)
-    return number, session.image.chances[number], tuple(values)
+    return number, chance_of(session.image.chances[number]), tuple(values)
 
 
 def with_remainder(probabilities: Sequence[float]) -> list[float]:
@@ -48,10 +48,7 @@ def fixed_probability(weight: Value) -> float:
 def set_weights(session: Session, variable: int, probabilities: Sequence[float]) -> None:
     formula = session.machine.formula
     row, weights = formula.variables[variable], formula.weights
-    for index, probability in zip(
-        range(row.first_weight, row.first_weight + row.size), probabilities, strict=True
-    ):
-        weights.data[index] = probability
+    weights.view()[row.first_weight : row.first_weight + row.size] = probabilities
     row.weighed = True
 
 

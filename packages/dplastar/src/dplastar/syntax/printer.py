@@ -7,7 +7,7 @@ from decimal import Decimal
 from dplastar.syntax.operators import ARGUMENT_PRIORITY, INFIX, PREFIX
 from dplastar.syntax.terms import CONS, NIL, NOT, String, Term, Value, Var, signature, split_list
 
-_BARE_ATOM = re.compile(r"[^\W\d_A-Z]\w*|\[\]|[-+*/\\^:.?@#&~;!]+")
+_BARE_ATOM = re.compile(r"[^\W\d_A-Z]\w*|\$Var|\[\]|[-+*/\\^:.?@#&~;!]+")
 _SPACED = {",": ", ", ";": "; ", ":-": " :- "}
 _TOP_PRIORITY = 1200
 
@@ -56,7 +56,9 @@ def _pieces(term: Term, allowed: int, quoted: Container[str]) -> list[_Piece]:
         pieces = [(args[0], operator.left), spaced, (args[1], operator.right)]
         if name == ";" and signature(args[0]) == (",", 2):
             pieces[0] = (args[0], ARGUMENT_PRIORITY)
-        if name == ";" and allowed == ARGUMENT_PRIORITY:
+        if name == "," and signature(args[0]) == (";", 2):
+            pieces[0] = (args[0], 0)
+        if name in (";", "|", "&") and allowed == ARGUMENT_PRIORITY:
             return pieces
     elif (
         len(args) == 1 and name in PREFIX and not name.endswith(NOT) and not isinstance(args[0], int | float)

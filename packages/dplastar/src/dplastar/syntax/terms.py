@@ -1,6 +1,6 @@
 """Terms as Python values. An atom is a `str`. Nothing here recurses, since a list nests as deep as it is long."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias, TypeVar
 
@@ -28,7 +28,8 @@ class String:
 class Term:
     """A compound term, such as `Term("edge", "a", 2)`. `make_list` builds lists."""
 
-    __slots__ = ("args", "name")
+    __slots__ = ("_hash", "args", "name")
+    _hash: int
 
     def __init__(self, name: str, *args: "Value") -> None:
         self.name = name
@@ -39,10 +40,21 @@ class Term:
         return tuple(signature(part) if type(part) is Term else (type(part), part) for part in subterms(self))
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Term) and self._flattened() == other._flattened()
+        return self is other or (isinstance(other, Term) and self._flattened() == other._flattened())
 
     def __hash__(self) -> int:
-        return hash(self._flattened())
+        waiting = [self]
+        while waiting:  # arguments first, so that hashing them does not recurse
+            term = waiting[-1]
+            unhashed = [arg for arg in term.args if type(arg) is Term and not hasattr(arg, "_hash")]
+            if unhashed:
+                waiting += unhashed
+            else:
+                waiting.pop()._hash = hash((term.name, *[getattr(arg, "_hash", arg) for arg in term.args]))
+        return self._hash
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Term, (self.name, *self.args)  # without the hash, which differs between processes
 
     def __repr__(self) -> str:
         from dplastar.syntax.printer import show
@@ -89,6 +101,11 @@ def fold(term: Value, combine: Callable[[Any, list[Result]], Result]) -> Result:
     for part in reversed(list(subterms(term))):
         results.append(combine(part, [results.pop() for _ in arguments(part)]))
     return results[0]
+
+
+def substitute(term: Value, values: Mapping[Any, Value]) -> Value:
+    """The term with some variables replaced."""
+    return fold(term, lambda part, args: Term(part.name, *args) if args else values.get(part, part))
 
 
 def make_list(items: Iterable[Value], tail: Value = NIL) -> Value:

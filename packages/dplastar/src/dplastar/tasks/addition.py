@@ -74,14 +74,14 @@ def _batches(data: Digits, training: Training) -> Iterator[tuple[list[Term], Ten
             yield [queries[index] for index in batch.tolist()], rows[batch]
 
 
-def _rate(training: Training, done: float) -> float:
+def learning_rate(training: Training, done: float) -> float:
     """One cycle: a linear rise, then half a cosine."""
     rising, falling = (done + 0.01) / training.warm_up, (1 + math.cos(math.pi * done)) / 2
     return training.peak_rate * min(rising, falling)
 
 
 @torch.no_grad()
-def _accuracies(network: nn.Module, test: Digits, digits: int) -> tuple[float, float]:
+def accuracies(network: nn.Module, test: Digits, digits: int) -> tuple[float, float]:
     read = torch.cat([network(batch).argmax(1) for batch in test.images.split(_TEST_BATCH)]).numpy()
     right = [
         ours == true for ours, true in zip(sums_of(read, digits), sums_of(test.labels, digits), strict=True)
@@ -103,7 +103,7 @@ def train_addition(
     steps, epochs, done, start = 0, 0.0, 0.0, time.monotonic()
     with suppress(KeyboardInterrupt):
         for queries, images in _batches(train, training):
-            optimiser.param_groups[0]["lr"] = _rate(training, done)
+            optimiser.param_groups[0]["lr"] = learning_rate(training, done)
             optimiser.zero_grad()
             (-model(queries, images=images).mean()).backward()
             optimiser.step()
@@ -116,4 +116,4 @@ def train_addition(
             if done >= 1:
                 break
     seconds = time.monotonic() - start
-    return Report(*_accuracies(network, test, training.digits), steps, epochs, seconds)
+    return Report(*accuracies(network, test, training.digits), steps, epochs, seconds)

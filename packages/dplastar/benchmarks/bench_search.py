@@ -1,0 +1,169 @@
+"""The search for the best proof of an addition, against DeepProbLog's.
+
+Both get the same program, queries and heuristic, and read the network's outputs from a table.
+"""
+
+import gc
+import math
+import shutil
+import statistics
+import sys
+import time
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import torch
+from digit_networks import digit_sets, outputs_by_accuracy
+
+from benchkit import Row, time_call
+from dplastar import Program, Term, make_list
+from dplastar.inference.proofs import Plan, ProofSearch
+from dplastar.runtime.weights import set_weights
+from dplastar.tasks.addition import program_text, sums_of
+
+PROGRAMS = {"naive": Path(__file__).with_name("naive_addition.pl").read_text(), "carry": program_text()}
+SECONDS_PER_QUERY, WARM_UP = 1, 2
+
+
+class Case(NamedTuple):
+    program: str
+    digits: int
+    accuracy: float
+    heuristic: str = "geometric-mean"
+
+
+CASES = (
+    Case("naive", 1, 0.97),
+    Case("naive", 4, 0.97),
+    Case("naive", 15, 0.97),
+    Case("naive", 4, 0.83, "uniform-cost"),
+    Case("naive", 3, 0.58),
+    Case("naive", 2, 0.0),
+    Case("carry", 15, 0.97),
+)
+
+
+def queries_for(case, labels, count):
+    def operand(first):
+        return make_list(Term("tensor", Term("images", first + place)) for place in range(case.digits))
+
+    width = 2 * case.digits
+    return [
+        Term("addition", operand(row * width), operand(row * width + case.digits), total)
+        for row, total in enumerate(sums_of(labels[: count * width], case.digits))
+    ]
+
+
+def timed_each(search, queries):
+    """Each query's time and the probability of its proof, which is None if it ran out of time."""
+    gc.freeze()  # or the first collection copies the parent's whole heap into this process
+    results = []
+    for query in queries:
+        start = time.perf_counter()
+        finish = search(query)
+        seconds = time.perf_counter() - start
+        results.append((seconds, finish() if seconds < SECONDS_PER_QUERY else None))
+    return results[WARM_UP:]
+
+
+def run_ours(case, outputs, queries):
+    session, table = Program(PROGRAMS[case.program]).start_session(), outputs.tolist()
+
+    def weigh(session, variable):
+        image = session.term(session.machine.formula.variables[variable].key).args[1]
+        set_weights(session, variable, table[image.args[0].args[0]])
+
+    def search(query):
+        session.reset()
+        plan = Plan(case.heuristic, deadline=time.monotonic() + SECONDS_PER_QUERY, weigh=weigh)
+        proofs = ProofSearch(session, session.goal(query), plan)
+        proofs.extend(1)
+        proofs.disjunction(proofs.proofs)
+        return lambda: math.exp(-proofs.proofs[0].cost) if proofs.proofs else None
+
+    return timed_each(search, queries)
+
+
+class Rows:
+    def __init__(self, outputs):
+        self.outputs = outputs
+
+    def __getitem__(self, key):
+        return self.outputs[int(key[0])]
+
+
+def run_peer(case, outputs, queries):
+    from deepproblog.engines import ApproximateEngine
+    from deepproblog.model import Model
+    from deepproblog.network import Network
+    from deepproblog.query import Query
+    from problog.logic import Term as PeerTerm
+
+    model = Model(PROGRAMS[case.program], [Network(torch.nn.Identity(), "digit_net")], load=False)
+    heuristic = (
+        ApproximateEngine.ucs if case.heuristic == "uniform-cost" else ApproximateEngine.geometric_mean
+    )
+    engine = ApproximateEngine(model, 1, heuristic, timeout=SECONDS_PER_QUERY, ignore_timeout=True)
+    model.set_engine(engine)
+    model.add_tensor_source("images", Rows(outputs))
+
+    def search(query):
+        formula = engine.ground(query, label="query")
+        return lambda: proof_probability(formula)
+
+    def proof_probability(formula):
+        weights = [
+            weight
+            for weight in formula.get_weights().values()
+            if isinstance(weight, PeerTerm) and weight.args
+        ]
+        chosen = [outputs[int(w.args[1].args[0].args[0].args[0]), int(w.args[2])].item() for w in weights]
+        return math.prod(chosen) if chosen else None
+
+    return timed_each(search, [Query(PeerTerm.from_string(str(query))) for query in queries])
+
+
+def compare(name, case, ours, theirs):
+    both = [(mine, other) for mine, other in zip(ours, theirs, strict=True) if mine[1] and other[1]]
+    same = sum(math.isclose(mine[1], other[1], rel_tol=1e-6) for mine, other in both)
+    if case.heuristic == "uniform-cost" and same < len(both):
+        raise AssertionError(f"{name}: the best proofs differ from DeepProbLog's")
+    times = [[1000 * run[side][0] for run in both] for side in (0, 1)]
+    late = [sum(not probability for _, probability in side) for side in (ours, theirs)]
+    note = (
+        f"medians {statistics.median(times[0]):.3g} and {statistics.median(times[1]):.3g}; "
+        f"same proof on {same} of {len(both)}; out of time: ours {late[0]}, peer {late[1]}"
+    )
+    return Row(
+        name,
+        "ms",
+        statistics.mean(times[0]),
+        "DeepProbLog",
+        statistics.mean(times[1]),
+        target="50x",
+        note=note,
+    )
+
+
+def rows(setting):
+    has_peer = shutil.which("swipl") is not None
+    if not has_peer:
+        print(
+            "SWI-Prolog is not installed (Debian: swi-prolog-nox), so DeepProbLog is left out.",
+            file=sys.stderr,
+        )
+    outputs = outputs_by_accuracy(setting, tuple(sorted({case.accuracy for case in CASES})))
+    labels = digit_sets(setting)[1].labels
+    for case in CASES:
+        accuracy, table = outputs[case.accuracy]
+        queries = queries_for(case, labels, WARM_UP + (4 if setting.quick else 30))
+        name = f"{case.program} N={case.digits}, network {accuracy:.0%}, {case.heuristic}"
+        run_ours(case, table, queries[:1])  # compiles, if need be, before the fork
+        ours = time_call(partial(run_ours, case, table, queries), repeats=1, warm_up=False).result
+        if has_peer:
+            theirs = time_call(partial(run_peer, case, table, queries), repeats=1, warm_up=False).result
+            yield compare(name, case, ours, theirs)
+        else:
+            mean = statistics.mean(1000 * seconds for seconds, probability in ours if probability)
+            yield Row(name, "ms", mean, target="50x", note="no SWI-Prolog, so no peer")
