@@ -1,0 +1,1 @@
+"""The ways in which questions reach a judge."""

@@ -1,0 +1,1 @@
+"""Correlation clustering when the weights are known."""
