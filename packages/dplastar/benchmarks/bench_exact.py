@@ -56,7 +56,7 @@ def best_peer(setting, text):
 
 
 def rows(setting):
-    for warm_up in (grid(8), smokers(8)):
+    for warm_up in (grid(10), smokers(10)):
         ours(warm_up)
     for back_end in BACK_ENDS:
         problog(grid(2), back_end)

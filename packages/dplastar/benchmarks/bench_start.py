@@ -26,8 +26,8 @@ def rows(setting):
                 sys.executable,
                 "-c",
                 EVERY_KERNEL,
-                grid(7),
-                smokers(6),
+                grid(10),
+                smokers(10),
             ]
             cold = time_command(command, repeats=1, warm_up=False)
         yield Row(

@@ -18,7 +18,7 @@ def digit_sets(setting):
 
 @cache
 def outputs_by_accuracy(setting, accuracies):
-    """For each accuracy, the outputs on the first training images when supervised training first reaches it."""
+    """For each accuracy, the outputs on the first images when supervised training first reaches it."""
     _, train, _ = digit_sets(setting)
     images, labels = train.images[:CHECKED_IMAGES], torch.as_tensor(train.labels)
     torch.manual_seed(0)

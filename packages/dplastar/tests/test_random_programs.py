@@ -1,3 +1,4 @@
+import itertools
 import math
 from collections import Counter
 
@@ -16,8 +17,11 @@ def test_exact_answers_match_all_worlds_and_problog(seed):
     program = RandomProgram(seed)
     expected = program.probabilities() or "InconsistentEvidenceError"
     assert outcome(str(program)) == close(expected)
-    theirs = problog_outcome(str(program))
-    if theirs != "NegativeCycle":  # which ProbLog also reports for some stratified programs
+    try:
+        theirs = problog_outcome(str(program))
+    except AssertionError:  # ProbLog crashes on some cycles
+        return
+    if theirs != "NegativeCycle":  # which it also reports for some stratified programs
         assert outcome(str(program)) == close(theirs)
 
 
@@ -25,16 +29,18 @@ def test_exact_answers_match_all_worlds_and_problog(seed):
 @pytest.mark.parametrize("seed", range(100, 115))
 def test_every_compiler_in_the_race_is_right(seed, cycles, monkeypatch):
     program = RandomProgram(seed, cycles)
-    for place in range(3):
+    monkeypatch.setattr(compiler, "_ANNEALING_STEPS", 5000)
+    for place in range(6):
 
-        def chosen_runner(graph, *limits, place=place):
-            runners = list(compiler._field(graph, compiler.Planner()))
+        def chosen_runner(race, *limits, place=place):
+            fields = itertools.islice(compiler._fields(race.graph), 1, 3)
+            runners = [runner for _, field in fields for runner in field]
             runner = runners[place % len(runners)]
             while not runner.take_turn(7):
                 pass
             return runner
 
-        monkeypatch.setattr(compiler, "_race", chosen_runner)
+        monkeypatch.setattr(compiler.Race, "_winner", chosen_runner)
         assert outcome(str(program)) == close(program.probabilities() or "InconsistentEvidenceError")
 
 
@@ -47,7 +53,7 @@ def test_uniform_cost_finds_the_k_best_proofs(seed):
         for k in (1, 3, 1000):
             found = [proof.probability for proof in loaded.explain(f"a{atom}", top_k=k)]
             assert found == pytest.approx(sorted(found, reverse=True))
-            # Proofs that differ only in a negation that always holds count as one, so compare distinct values.
+            # Proofs that differ only in a negation that always holds count as one, hence the sets.
             worst = found[-1] - TOLERANCE if len(found) == k else 0
             assert {round(p * math.e, 9) for p in found} == {round(p * math.e, 9) for p in true if p > worst}
 

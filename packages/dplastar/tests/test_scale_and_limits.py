@@ -24,7 +24,8 @@ def test_a_thousand_observations_do_not_underflow():
 
 def test_a_long_hmm_matches_the_forward_algorithm():
     seen = np.random.default_rng(0).integers(0, 2, 2000)
-    text = """0.5::wet(0). 0.7::wet(T) :- T > 0, S is T - 1, wet(S). 0.2::wet(T) :- T > 0, S is T - 1, \\+ wet(S).
+    text = """0.5::wet(0). 0.7::wet(T) :- T > 0, S is T - 1, wet(S).
+        0.2::wet(T) :- T > 0, S is T - 1, \\+ wet(S).
         0.9::coat(T) :- wet(T). 0.3::coat(T) :- \\+ wet(T)."""
     belief = np.array([0.5, 0.5])
     for coat in seen:
@@ -100,7 +101,8 @@ GRAPH = "0.9::e(a, b). 0.2::e(b, d). 0.5::e(a, c). 0.8::e(c, d). p(d). p(X) :- e
 
 def test_a_search_stops_at_the_gap():
     [answer] = dplastar.Program(GRAPH).query("p(a)", gap=0.2)
-    assert (answer.lower, answer.upper, answer.exact) == (pytest.approx(0.4), pytest.approx(0.58), False)
+    assert not answer.exact
+    assert answer.upper - 0.2 <= answer.lower <= 1 - 0.6 * 0.82 + 1e-12 < answer.upper
 
 
 def test_a_search_stops_at_the_time_limit():

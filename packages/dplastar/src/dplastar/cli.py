@@ -1,4 +1,4 @@
-"""The `dplastar` command. Imports wait inside the commands, so that `--help` needs neither Numba nor torch."""
+"""The `dplastar` command. Imports wait inside the commands, so that `--help` is quick."""
 
 import sys
 from contextlib import AbstractContextManager, redirect_stdout

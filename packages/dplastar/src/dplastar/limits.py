@@ -15,7 +15,7 @@ class Limits:
     """Steps of resolution, for grounding a program."""
     memory_mb: int = 2_000
     """Held by resolution, and again by each way of compiling."""
-    compile_steps: int = 600_000_000
+    compile_steps: int = 250_000_000
     """Steps for compiling a ground program into a circuit."""
     search_steps: int = 50_000_000
     """Steps of resolution, for a search that has no time limit."""

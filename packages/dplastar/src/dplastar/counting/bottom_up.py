@@ -1,4 +1,4 @@
-"""Compile any formula gate by gate into decision diagrams. A cycle is repeated from false until it settles."""
+"""Compile a formula gate by gate into decision diagrams. A cycle repeats, from false, until it settles."""
 
 from dplastar.counting.diagram import (
     Diagram,

@@ -46,6 +46,21 @@ def place_leaves(graph: Graph, index: int) -> None:
 
 
 @routine
+def place_roots(graph: Graph) -> None:
+    for index in range(graph.roots.size):
+        place_leaves(graph, graph.roots[index] >> 1)
+
+
+@routine
+def sole_user(graph: Graph, index: int) -> int:
+    """The gate that an AND gate feeds, if it feeds no other. Otherwise NONE."""
+    vertex = graph.vertices[index]
+    if vertex.gate != Gate.AND or vertex.end_user - vertex.first_user != 1:
+        return NONE
+    return graph.users[vertex.first_user] >> 1
+
+
+@routine
 def _stack_ranked(planner: Planner) -> None:
     while planner.heap.size:
         push(planner.stack, dequeue(planner.heap))
@@ -82,9 +97,8 @@ def _by_height(graph: Graph, planner: Planner) -> None:
     fill(planner.times, count, 0)
     for index in range(count - 1, -1, -1):
         vertex = graph.vertices[index]
-        user = graph.users[vertex.first_user] >> 1 if vertex.end_user - vertex.first_user == 1 else NONE
-        joins = user > index and vertex.gate == Gate.AND
-        planner.times[index] = planner.times[user] if joins else vertex.height * count + index
+        user = sole_user(graph, index)
+        planner.times[index] = planner.times[user] if user > index else vertex.height * count + index
         if vertex.gate != Gate.LEAF:
             enqueue(planner.heap, planner.times[index], index)
     while planner.heap.size:
@@ -168,6 +182,5 @@ def arrange(graph: Graph, planner: Planner, strategy: int) -> float:
         _by_distance(graph, planner)
     else:
         _depth_first(graph, planner, strategy == Strategy.DEEPEST_FIRST)
-    for index in range(graph.roots.size):
-        place_leaves(graph, graph.roots[index] >> 1)
+    place_roots(graph)
     return log_size(graph, planner)

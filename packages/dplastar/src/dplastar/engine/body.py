@@ -115,6 +115,8 @@ def run(machine: Machine, tasks: Vector[Task]) -> int:
     machine.frames[machine.frame].subject = variable
     if op <= Op.APPLY:
         return Outcome.CALL
+    if op == Op.COMPLETE or op == Op.FOREIGN or op == Op.ORDER:
+        machine.saw_unbound |= machine.frames[machine.frame].goal_variables > 0
     if op == Op.COMPLETE:
         return Outcome.COMPLETE
     if op == Op.PICK:

@@ -76,10 +76,13 @@ def _list_answers(machine: Machine) -> int:
 @routine
 def _check_one(machine: Machine, op: int, detail: int, goal: int) -> bool:
     term, base = resolved_argument(machine, goal, 0)
+    machine.saw_unbound |= op == Op.HAS_TAG and term & TAG_MASK == Tag.VARIABLE
     if op == Op.HAS_TAG:
         return detail >> (term & TAG_MASK) & 1 == 1
     if op == Op.IS_GROUND:
-        return snapshot(machine, goal) & TAG_MASK == Tag.GROUND
+        is_ground = snapshot(machine, goal) & TAG_MASK == Tag.GROUND
+        machine.saw_unbound |= not is_ground
+        return is_ground
     pairs = _list_answers(machine)
     return unify(machine, term, base, pairs, allocate(machine, machine.numbered.size))
 
@@ -89,8 +92,10 @@ def _check_copies(machine: Machine, op: int, detail: int, left: int, right: int)
     """The builtins that must not bind the variables of their first argument."""
     first = snapshot(machine, left)
     if op == Op.COPY:
+        machine.saw_unbound = True
         return unify(machine, first, allocate(machine, machine.numbered.size), right, 0)
     second = copy(machine, right, 0)
+    machine.saw_unbound |= machine.numbered.size > 0
     if op == Op.SAME:
         return (first == second) == detail
     base = allocate(machine, machine.numbered.size)

@@ -241,6 +241,8 @@ class Machine(Owner):
     operands: Vector[Number]
     integers: Vector[int]
     reals: Vector[float]
+    saw_unbound: bool
+    """Whether a test, a negation or Python has met a variable, so that binding it earlier could matter."""
     # Limits
     work: int
     max_depth: int

@@ -223,12 +223,13 @@ def _respond(machine: Machine, search: Search) -> int:
 
 @routine
 def _retry(machine: Machine, search: Search, frame: int, cursor: int) -> bool:
-    """Call a goal again as one of its table's answers. One with variables is taken on trust instead."""
+    """Call a goal again as one of its table's answers. Where that is unsafe, assume the answer's literal."""
     answer = machine.tabling.answers[cursor]
-    if answer.variables:
+    is_safe = not (answer.variables or machine.saw_unbound)
+    if not is_safe:
         choose(machine.formula, search, NONE, NONE, answer.literal)
     resumed = resume(machine, frame, answer.term, answer.variables)
-    machine.step -= answer.variables == 0
+    machine.step -= is_safe
     return resumed
 
 

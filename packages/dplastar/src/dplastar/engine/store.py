@@ -18,7 +18,7 @@ _LARGEST_ROUNDED = 8.0  # from here on, floats lie further apart than the last d
 def functor(terms: Pool, term: int) -> int:
     """NONE unless the term is an atom or a compound."""
     tag = term & TAG_MASK
-    if tag == Tag.GROUND or tag == Tag.OPEN:  # noqa: SIM109
+    if tag == Tag.GROUND or tag == Tag.OPEN:
         return terms.cells[term >> TAG_BITS]
     return (term >> TAG_BITS) << LENGTH_BITS if tag == Tag.ATOM else NONE
 

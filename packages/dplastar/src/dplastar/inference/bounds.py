@@ -59,8 +59,8 @@ def prepare_evidence(session: Session, evidence: list[Signed], plan: Plan) -> Ev
             session, goal, replace(plan, last_step=machine.work + limits.search_steps // len(evidence))
         )
         parts.append(part if observed.truth else part.negated())
-    literals, missing, excess = zip(*parts, strict=True)
-    return Evidence(list(literals), sum(missing), sum(excess))
+    missing, excess = sum(part.missing for part in parts), sum(part.excess for part in parts)
+    return Evidence([part.literal for part in parts], missing, excess)
 
 
 def _relative(mass: float, log_total: float) -> float:

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from combicore.arrays import Floats
-from dplastar.counting.compiler import compile_graph, graph_of
+from dplastar.counting.compiler import Race, compile_graph, graph_of
 from dplastar.engine.formula import FALSE, TRUE
 from dplastar.errors import GroundingError, InconsistentEvidenceError, NonGroundQuery
-from dplastar.runtime.session import Session
+from dplastar.runtime.session import Grounded, Session
 from dplastar.runtime.weights import Weigher, label_weights, logarithm, weigh_by_arithmetic
 from dplastar.syntax.terms import NOT, Term, Value, Var, arguments, signature
 
@@ -59,7 +59,7 @@ def instances(
 ) -> list[tuple[Signed, int]]:
     """Each answer to a query with its literal, or the query itself if it has none."""
     goal, found = session.goal(query.goal), []
-    for answer, literal in session.answers(goal, last_step, deadline) or [(goal, FALSE)]:
+    for answer, literal in session.answers(goal, last_step, deadline) or [Grounded(goal, FALSE)]:
         term = named_answer(session, answer.term, query.goal) if goal.variables else query.goal
         if answer.variables and literal not in (TRUE, FALSE):
             raise NonGroundQuery(f"the answer {session.excerpt(term)} is uncertain and still has variables")
@@ -94,11 +94,20 @@ def log_marginals(
     return compile_graph(graph, steps, session.limits.memory_mb, deadline).marginals(weights)
 
 
-def conditional(session: Session, evidence: list[int], queries: list[int], steps: int) -> list[float]:
-    uncertain = [literal for literal in dict.fromkeys(queries) if literal not in (TRUE, FALSE)]
-    total, joint = log_marginals(session, evidence, uncertain, steps)
-    if total == -math.inf:
-        raise impossible_evidence()
-    known = dict(zip(uncertain, np.exp(np.minimum(joint - total, 0)).tolist(), strict=True))
-    known |= {TRUE: 1.0, FALSE: 0.0}
-    return [known[literal] for literal in queries]
+class Conditionals:
+    """The probabilities of some literals given others, from one circuit."""
+
+    def __init__(self, session: Session, evidence: list[int], queries: list[int]) -> None:
+        self._queries = [literal for literal in dict.fromkeys(queries) if literal not in (TRUE, FALSE)]
+        graph = graph_of(session.machine, evidence, self._queries)
+        self.size = graph.vertices.size
+        self._weights = logarithm(label_weights(session, graph))
+        self._race = Race(graph, session.limits.memory_mb)
+
+    def count(self, steps: int) -> dict[int, float]:
+        """By literal. After a LimitError, a call with more steps goes on from there."""
+        total, joint = self._race.run(steps).marginals(self._weights)
+        if total == -math.inf:
+            raise impossible_evidence()
+        shares = np.exp(np.minimum(joint - total, 0)).tolist()
+        return {TRUE: 1.0, FALSE: 0.0} | dict(zip(self._queries, shares, strict=True))

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from combicore.errors import LimitError
 from dplastar.inference.bounds import BoundedQuery, Stop, prepare_evidence
-from dplastar.inference.exact import Signed, conditional, evidence_literals, ground_all, instances
+from dplastar.inference.exact import Conditionals, Signed, evidence_literals, ground_all, instances
 from dplastar.inference.proofs import Plan
 from dplastar.native.compiling import SLICE
 from dplastar.results import Answer
@@ -15,10 +15,42 @@ from dplastar.runtime.session import Session
 from dplastar.syntax.terms import variables
 
 _FALLBACK = Stop(top_k=4096, gap=1e-9)
+_FIRST_TRY, _MUCH_SMALLER = 100, 0.75
+_FEWEST_STEPS = SLICE // 16
 
 
 def _exact_answer(text: str, query: Signed, probability: float) -> Answer:
     return Answer(text, probability, probability, probability, True, query.term())
+
+
+def _count_what_fits(
+    session: Session, evidence: list[int], literals: list[int]
+) -> tuple[dict[int, float], LimitError | None]:
+    """The probability of each literal that can be compiled, and the error if some cannot.
+
+    One circuit shares work between queries, but must track them all at once. So if it does not come
+    quickly, the queries that depend on much less of the program are tried alone.
+    """
+    limit, known = session.limits.compile_steps, dict[int, float]()
+    together = Conditionals(session, evidence, literals)
+    with suppress(LimitError):
+        return together.count(limit // _FIRST_TRY), None
+    left = list(dict.fromkeys(literals))
+    share = limit // (2 * len(left) or 1)
+    separate = (Conditionals(session, evidence, [literal]) for literal in left if share >= _FEWEST_STEPS)
+    smaller = (alone for alone in separate if alone.size < _MUCH_SMALLER * together.size)
+    with suppress(LimitError):
+        for alone in smaller:
+            known |= alone.count(share)
+    if known and known.keys() >= set(left):
+        return known, None
+    try:
+        return together.count(limit), None
+    except LimitError as error:
+        for alone in smaller:
+            with suppress(LimitError):
+                known |= alone.count(share)
+        return known, error
 
 
 def answer_by_default(
@@ -32,26 +64,23 @@ def answer_by_default(
             raise
         session.reset()
         return _fall_back(session, queries, evidence, error, is_grounded=False)
-    steps = session.limits.compile_steps
-    try:
-        probabilities = conditional(session, observed, [literal for _, literal in grounded.values()], steps)
-        pairs = zip(grounded.items(), probabilities, strict=True)
-        return [_exact_answer(text, query, probability) for (text, (query, _)), probability in pairs]
-    except LimitError as error:
-        reason = error
-    answers, hard = [], []
-    for text, (query, literal) in grounded.items():  # what is too much together may be easy alone
-        try:
-            if len(grounded) == 1:
-                raise reason
-            answers.append(
-                _exact_answer(text, query, *conditional(session, observed, [literal], steps // len(grounded)))
-            )
-        except LimitError:
-            if strict:
-                raise reason from None
-            hard.append(query)
-    return answers + _fall_back(session, hard, evidence, reason, is_grounded=True)
+    known, reason = _count_what_fits(session, observed, [literal for _, literal in grounded.values()])
+    answers = [
+        _exact_answer(text, query, known[literal])
+        for text, (query, literal) in grounded.items()
+        if literal in known
+    ]
+    if reason is None:
+        return answers
+    if strict:
+        raise reason
+    hard = [query for query, literal in grounded.values() if literal not in known]
+    if hard and session.machine.saw_unbound:  # an answer, asked by itself, may mean something else
+        hard = queries
+    bounded = {
+        answer.query: answer for answer in _fall_back(session, hard, evidence, reason, is_grounded=True)
+    }
+    return list((bounded | {answer.query: answer for answer in answers}).values())
 
 
 def _fall_back(
@@ -59,16 +88,13 @@ def _fall_back(
 ) -> list[Answer]:
     answers = []
     for bounded in _search_each(session, queries, evidence, Plan(keeps_order=False), _FALLBACK):
-        answer = bounded.answers[0]
+        lower, upper = bounded.answers[0].lower, bounded.answers[0].upper
         is_stuck = bounded.search.depth_error() or not bounded.search.proofs
-        if (
-            not is_grounded
-            and is_stuck
-            and answer.lower < answer.upper
-            and {answer.lower, answer.upper} & {0, 1}
-        ):
+        if not is_grounded and is_stuck and lower < upper and (lower == 0 or upper == 1):
             raise reason
-        answers.append(answer if answer.exact else replace(answer, note=str(reason)))
+        answers += [
+            answer if answer.exact else replace(answer, note=str(reason)) for answer in bounded.answers
+        ]
     return answers
 
 
@@ -86,10 +112,13 @@ def answer_by_search(
 
 
 def _instances_if_few(session: Session, query: Signed, plan: Plan) -> list[Signed]:
+    """A query's answers, to be searched one by one, if they are quick to find and mean the same alone."""
     if variables(query.goal):
         with suppress(LimitError):
             last_step = session.machine.work + min(session.limits.steps, 4 * SLICE)
-            return [instance for instance, _ in instances(session, query, last_step, plan.deadline)]
+            found = instances(session, query, last_step, plan.deadline)
+            if not session.machine.saw_unbound:
+                return [instance for instance, _ in found]
     return [query]
 
 

@@ -6,11 +6,11 @@ from combicore.errors import LimitError
 from dplastar.engine.frontier import Happening
 from dplastar.inference.exact import Signed
 from dplastar.inference.proofs import Found, Plan, ProofSearch
-from dplastar.loading.rewriting import written_name
+from dplastar.loading.rewriting import as_written
 from dplastar.native.structs import NONE
 from dplastar.results import Proof, ProofTree
 from dplastar.runtime.session import Session
-from dplastar.syntax.terms import NOT, Term, Value, arguments, compound, signature
+from dplastar.syntax.terms import NOT, Term, signature
 
 _CONTROL = {",", ";", "call", "once", "true", NOT}
 
@@ -44,7 +44,7 @@ def _tree(search: ProofSearch, found: Found) -> ProofTree:
         if happening == Happening.CHOSEN:
             probability = session.machine.formula.weights[subject]
         elif happening == Happening.REFUTED:
-            stack.append((depth, ProofTree(session.excerpt(Term(NOT, _as_written(session.term(subject)))))))
+            stack.append((depth, ProofTree(session.excerpt(Term(NOT, as_written(session.term(subject)))))))
         elif happening == Happening.PROVED:
             children = []
             while stack and stack[-1][0] > depth:
@@ -54,16 +54,11 @@ def _tree(search: ProofSearch, found: Found) -> ProofTree:
     return stack[0][1]
 
 
-def _as_written(goal: Value) -> Value:
-    name, arity = signature(goal)
-    return compound(written_name(name), arguments(goal)) if arity >= 0 else goal
-
-
 def _shown(
     session: Session, term: int, probability: float | None, children: list[ProofTree], depth: int
 ) -> list[ProofTree]:
     """The goal's tree, or its children if the goal is only plumbing."""
-    goal = _as_written(session.term(term))
+    goal = as_written(session.term(term))
     name = signature(goal)[0]
     if depth and (name in _CONTROL or name.startswith("$")):
         return children

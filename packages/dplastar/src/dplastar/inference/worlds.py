@@ -10,10 +10,11 @@ from dplastar.counting.compiler import compile_graph, graph_of
 from dplastar.counting.simulation import truth_of_roots
 from dplastar.engine.formula import Gate
 from dplastar.inference.exact import Signed, evidence_literals, ground_all, impossible_evidence
+from dplastar.loading.rewriting import as_written
 from dplastar.results import Explanation
 from dplastar.runtime.session import Session
-from dplastar.syntax.terms import substitute
 from dplastar.runtime.weights import chance_behind, label_weights, logarithm
+from dplastar.syntax.terms import substitute
 
 
 class Worlds:
@@ -79,7 +80,7 @@ class Worlds:
         for variable, value in leaves[["variable", "value"]].tolist():
             _, chance, bound = chance_behind(self._session, self._graph.variables[variable].source)
             head = substitute(chance.rule.heads[value], dict(zip(chance.variables, bound, strict=True)))
-            text = self._session.show(head)
+            text = self._session.show(as_written(head))
             facts[text] = facts.get(text, False) or bool(values[variable] == value)
         log_probability = float(weights[self._starts + values].sum())
         return Explanation(

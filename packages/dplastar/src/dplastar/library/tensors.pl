@@ -13,3 +13,5 @@ cat(Tensors, tensor('$cat'(Tensors))).
 one_hot(Index, Size, tensor('$one_hot'(Index, Size))).
 list_to_tensor(Numbers, tensor('$list_to_tensor'(Numbers))).
 tensor_index(Tensor, Indexes, tensor('$tensor_index'(Tensor, Indexes))).
+
+less_than(Left, Right) :- '$less_than'(Left, Right).

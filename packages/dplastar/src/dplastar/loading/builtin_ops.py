@@ -27,7 +27,7 @@ BUILTIN_OPS: dict[Signature, tuple[Op, int]] = {
     ("is", 2): (Op.IS, 0),
     **{(name, 2): (Op.COMPARE, outcomes) for name, outcomes in COMPARISONS.items()},
     **{(name, 2): (Op.ORDER, outcomes) for name, outcomes in TERM_ORDERS.items()},
-    **{("call", arity): (Op.APPLY, 0) for arity in range(1, MAX_CALL_ARITY + 1)},
+    **{(name, arity + 1): (Op.APPLY, 0) for name in ("call", "call_nc") for arity in range(MAX_CALL_ARITY)},
     ("var", 1): _tags(Tag.VARIABLE),
     ("nonvar", 1): _tags(*_NUMBERS, *_COMPOUNDS, Tag.ATOM, Tag.STRING),
     ("atom", 1): _tags(Tag.ATOM),

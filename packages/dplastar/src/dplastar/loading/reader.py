@@ -95,7 +95,7 @@ class _Reader:
                 clauses = []
                 self.listing.modules.append((split_list(exports)[0], clauses))
         self._add(statements, clauses)
-        self.listing.quoted |= source.quoted
+        self.listing.quoted |= source.always_quoted()
 
     def _add(self, statements: list[Statement], clauses: list[Statement]) -> None:
         for statement in statements:

@@ -21,6 +21,13 @@ def written_name(name: str) -> str:
     return name
 
 
+def as_written(goal: Value) -> Value:
+    """A goal or a head, without the hidden name that a rewrite may have given it."""
+    name, arity = signature(goal)
+    written = compound(written_name(name), arguments(goal)) if arity >= 0 else goal
+    return Term(NOT, written) if name.startswith(hidden_name("against", "")) else written
+
+
 def _general(name: str, arity: int) -> Value:
     return compound(name, [Var(f"A{position}") for position in range(arity)])
 

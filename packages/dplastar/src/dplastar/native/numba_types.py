@@ -1,5 +1,8 @@
 """Numba's view of structs, vectors and rows: their types, and the code that reads and writes a field."""
 
+# Numba's extension API has no types.
+# mypy: allow-untyped-decorators
+
 import ctypes
 import operator
 from functools import cache

@@ -1,5 +1,8 @@
 """What kernels can do to a vector or to the bits of a float. Each is a few instructions, placed inline."""
 
+# Numba's extension API has no types.
+# mypy: allow-untyped-decorators
+
 import inspect
 from collections.abc import Callable
 from typing import Any

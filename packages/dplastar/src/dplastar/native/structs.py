@@ -76,7 +76,7 @@ class Vector(ctypes.Structure, Generic[Item]):
 
     def view(self) -> NDArray[Any]:
         """The items as an array, valid only until the vector next grows or is freed."""
-        memory = _AllMemory.from_address(ctypes.c_void_p.from_buffer(self).value or 0)
+        memory: Any = _AllMemory.from_address(ctypes.c_void_p.from_buffer(self).value or 0)
         return np.frombuffer(memory, self.dtype, self.size)
 
     def assign(self, items: ArrayLike) -> None:

@@ -60,7 +60,7 @@ class Model(nn.Module):
     ) -> None:
         super().__init__()
         program = program if isinstance(program, Program) else Program(program)
-        builtins = {("less_than", 2): self._less_than, **program.builtins}
+        builtins = {("$less_than", 2): self._less_than, **program.builtins}
         image = load_image(program.source, builtins, libraries=["tensors"])
         self._session = start_session(image, builtins, program.limits)
         if declared_evidence(self._session):

@@ -8,7 +8,7 @@ from typing import Any
 
 from combicore.errors import InputError, UnsupportedError
 from dplastar.errors import CallModeError, IndirectCallCycleError, UserError
-from dplastar.inference.exact import conditional, evidence_literals, instances, signed
+from dplastar.inference.exact import Conditionals, evidence_literals, instances, signed
 from dplastar.loading.builtin_ops import MAX_CALL_ARITY
 from dplastar.loading.rules import Rule
 from dplastar.runtime.session import Builtin, Session
@@ -86,11 +86,13 @@ def _subquery(session: Session, goal: Value, _: Value, *options: Value) -> Solut
         session.image, session.builtins, session.limits, session.nesting + 1
     )
     evidence = evidence_literals(inner, map(signed, proper_list(options[0] if options else NIL)))
-    answers, literals = zip(*instances(inner, signed(goal)), strict=True)
-    probabilities = conditional(inner, evidence, list(literals), session.limits.compile_steps)
-    for answer, probability in zip(answers, probabilities, strict=True):
+    found = instances(inner, signed(goal))
+    known = Conditionals(inner, evidence, [literal for _, literal in found]).count(
+        session.limits.compile_steps
+    )
+    for answer, literal in found:
         own: dict[Any, Value] = {var: Var(f"_#{var.name}") for var in variables(answer.goal)}
-        yield substitute(answer.term(), own), probability, *options
+        yield substitute(answer.term(), own), known[literal], *options
 
 
 def _text(session: Session, args: tuple[Value, ...], separator: str = " ") -> str:

@@ -13,9 +13,12 @@ AGGREGATE = "$aggregate"
 """The name of the term that `avg<Salary>` is read as."""
 
 _PLAIN = r"(?:[a-z]\w*+|[0-9]{1,18}+)"
+_CONSTANT = re.compile(r"""[a-z]\w*+|-?[0-9]{1,18}+(?:\.[0-9]++)?|'[^'\\]*+'|"[^"\\]*+\"""", re.ASCII)
 # Databases consist of such facts, and one match reads them ten times faster than tokens do.
 _FLAT_FACT = re.compile(
-    rf"\s*+((?:([0-9]+\.[0-9]+) ?:: ?)?(?!not\()([a-z]\w*+)\(({_PLAIN}(?:, ?{_PLAIN})*+)\)\.)", re.ASCII
+    rf"""\s*+((?:([0-9]+\.[0-9]+(?:e-[0-9]+)?)[ ]?::[ ]?)? (?!not\()([a-z]\w*+)
+    \((?: ({_PLAIN}(?:,[ ]?{_PLAIN})*+) | ((?:{_CONSTANT.pattern})(?:,[ ]?(?:{_CONSTANT.pattern}))*+) )\)\.)""",
+    re.ASCII | re.VERBOSE,
 )
 _CLOSER = {"(": ")", "[": "]", "": "."}
 
@@ -25,9 +28,12 @@ def read_clauses(source: Source) -> Iterator[tuple[Value, int]]:
     parser, text = _Parser(source), source.text
     while True:
         if fact := _FLAT_FACT.match(text, parser.offset):
-            _, probability, name, listed = fact.groups()
-            words = listed.replace(" ", "").split(",")
-            head = Term(name, *[int(word) if word < "a" else word for word in words])
+            _, probability, name, plain, mixed = fact.groups()
+            if plain:
+                words = plain.replace(" ", "").split(",")
+                head = Term(name, *[int(word) if word < "a" else word for word in words])
+            else:
+                head = Term(name, *[_constant(word, source) for word in _CONSTANT.findall(mixed)])
             yield Term("::", float(probability), head) if probability else head, fact.start(1)
             parser.offset = fact.end()
             continue
@@ -35,6 +41,15 @@ def read_clauses(source: Source) -> Iterator[tuple[Value, int]]:
         if kind == "end":
             return
         yield parser.clause(), start
+
+
+def _constant(word: str, source: Source) -> Value:
+    if word[0] == "'":
+        source.quoted.add(word[1:-1])
+        return word[1:-1]
+    if word[0] == '"':
+        return String(word[1:-1])
+    return word if word >= "a" else float(word) if "." in word else int(word)
 
 
 def parse_term(text: str) -> Value:

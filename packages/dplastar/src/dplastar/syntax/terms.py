@@ -1,4 +1,4 @@
-"""Terms as Python values. An atom is a `str`. Nothing here recurses, since a list nests as deep as it is long."""
+"""Terms as Python values. An atom is a `str`. Lists nest deeply, so nothing here recurses."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass

@@ -26,6 +26,7 @@ TOKEN = re.compile(
     )""",
     re.VERBOSE | re.DOTALL,
 )
+_BARE_WORD = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|%[^\n]*|/\*.*?\*/|(\w+)""", re.DOTALL)
 
 
 @dataclass
@@ -36,7 +37,11 @@ class Source:
     path: Path | None = None
     is_library: bool = False
     quoted: set[str] = field(default_factory=set)
-    """The atoms that the text puts in quotes. They are printed the same way."""
+    """The atoms that the parser has found in quotes."""
+
+    def always_quoted(self) -> set[str]:
+        """The atoms that the text never writes bare. They are printed in quotes, as ProbLog does."""
+        return self.quoted - set(_BARE_WORD.findall(self.text)) if self.quoted else set()
 
     def position(self, offset: int) -> tuple[int, int]:
         """The line and column, both from 1."""
