@@ -17,13 +17,13 @@ import torch
 from digit_networks import digit_sets, outputs_by_accuracy
 
 from benchkit import Row, time_call
-from dplastar import Program, Term, make_list
+from dplastar import Program, Term
 from dplastar.inference.proofs import Plan, ProofSearch
-from dplastar.runtime.weights import set_weights
-from dplastar.tasks.addition import program_text, sums_of
+from dplastar.neural.prefetch import Prefetched
+from dplastar.tasks.addition import addition_query, program_text, sums_of
 
 PROGRAMS = {"naive": Path(__file__).with_name("naive_addition.pl").read_text(), "carry": program_text()}
-SECONDS_PER_QUERY, WARM_UP = 1, 2
+SECONDS_PER_QUERY, WARM_UP = 1, 3
 
 
 class Case(NamedTuple):
@@ -45,13 +45,9 @@ CASES = (
 
 
 def queries_for(case, labels, count):
-    def operand(first):
-        return make_list(Term("tensor", Term("images", first + place)) for place in range(case.digits))
-
-    width = 2 * case.digits
     return [
-        Term("addition", operand(row * width), operand(row * width + case.digits), total)
-        for row, total in enumerate(sums_of(labels[: count * width], case.digits))
+        addition_query(case.digits, total)
+        for total in sums_of(labels[: count * 2 * case.digits], case.digits)
     ]
 
 
@@ -59,24 +55,24 @@ def timed_each(search, queries):
     """Each query's time and the probability of its proof, which is None if it ran out of time."""
     gc.freeze()  # or the first collection copies the parent's whole heap into this process
     results = []
-    for query in queries:
+    for example, query in enumerate(queries):
         start = time.perf_counter()
-        finish = search(query)
+        finish = search(example, query)
         seconds = time.perf_counter() - start
         results.append((seconds, finish() if seconds < SECONDS_PER_QUERY else None))
     return results[WARM_UP:]
 
 
 def run_ours(case, outputs, queries):
-    session, table = Program(PROGRAMS[case.program]).start_session(), outputs.tolist()
+    session, width = Program(PROGRAMS[case.program]).start_session(), 2 * case.digits
+    keys = [Term("$key", 0, Term("tensor", Term("images", place))) for place in range(width)]
+    prefetched = Prefetched(keys, outputs[: len(queries) * width].reshape(len(queries), -1).numpy())
 
-    def weigh(session, variable):
-        image = session.term(session.machine.formula.variables[variable].key).args[1]
-        set_weights(session, variable, table[image.args[0].args[0]])
-
-    def search(query):
+    def search(example, query):
+        """As `Model` searches, once its networks have run on the batch."""
         session.reset()
-        plan = Plan(case.heuristic, deadline=time.monotonic() + SECONDS_PER_QUERY, weigh=weigh)
+        prefetched.supply(session, example)
+        plan = Plan(case.heuristic, deadline=time.monotonic() + SECONDS_PER_QUERY)
         proofs = ProofSearch(session, session.goal(query), plan)
         proofs.extend(1)
         proofs.disjunction(proofs.proofs)
@@ -87,10 +83,10 @@ def run_ours(case, outputs, queries):
 
 class Rows:
     def __init__(self, outputs):
-        self.outputs = outputs
+        self.outputs, self.first = outputs, 0
 
     def __getitem__(self, key):
-        return self.outputs[int(key[0])]
+        return self.outputs[self.first + int(key[0])]
 
 
 def run_peer(case, outputs, queries):
@@ -106,9 +102,11 @@ def run_peer(case, outputs, queries):
     )
     engine = ApproximateEngine(model, 1, heuristic, timeout=SECONDS_PER_QUERY, ignore_timeout=True)
     model.set_engine(engine)
-    model.add_tensor_source("images", Rows(outputs))
+    images = Rows(outputs)
+    model.add_tensor_source("images", images)
 
-    def search(query):
+    def search(example, query):
+        images.first = example * 2 * case.digits
         formula = engine.ground(query, label="query")
         return lambda: proof_probability(formula)
 
@@ -118,7 +116,7 @@ def run_peer(case, outputs, queries):
             for weight in formula.get_weights().values()
             if isinstance(weight, PeerTerm) and weight.args
         ]
-        chosen = [outputs[int(w.args[1].args[0].args[0].args[0]), int(w.args[2])].item() for w in weights]
+        chosen = [images[w.args[1].args[0].args[0].args][int(w.args[2])].item() for w in weights]
         return math.prod(chosen) if chosen else None
 
     return timed_each(search, [Query(PeerTerm.from_string(str(query))) for query in queries])

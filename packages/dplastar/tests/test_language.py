@@ -13,9 +13,12 @@ PROGRAMS = Path(__file__).with_name("same_as_problog.txt").read_text().splitline
 
 @pytest.mark.parametrize("program", PROGRAMS)
 def test_same_outcome_as_problog(program):
-    expected = close(problog_outcome(LISTS + program))
-    assert outcome(LISTS + program) == expected
-    assert outcome(LISTS + program, top_k=1000) == expected
+    expected = problog_outcome(LISTS + program)
+    assert outcome(LISTS + program) == close(expected)
+    searched = outcome(LISTS + program, top_k=1000)
+    if isinstance(expected, dict):  # a search need not meet the answers that cannot hold
+        searched = dict.fromkeys(expected, 0) | searched
+    assert searched == close(expected)
 
 
 @pytest.mark.parametrize(

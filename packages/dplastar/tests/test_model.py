@@ -34,7 +34,9 @@ def logits():
 @pytest.mark.parametrize("top_k", [None, 1, 5])
 def test_values_and_gradients_match_enumeration(text, top_k, logits):
     totals = [7, 99, 150, 99]
-    ours = digit_model(text, top_k=top_k)([addition_query(2, total) for total in totals], images=logits)
+    model, queries = digit_model(text, top_k=top_k), [addition_query(2, total) for total in totals]
+    first, ours = model(queries, images=logits), model(queries, images=logits)  # the second reuses work
+    torch.testing.assert_close(first, ours)
     worlds = [worlds_adding_to(row, total) for row, total in zip(logits, totals, strict=True)]
     expected = torch.stack([p.sort(descending=True).values[:top_k].sum().log() for p in worlds])
     torch.testing.assert_close(ours, expected)

@@ -75,7 +75,6 @@ def _offer_literal(compiler: BottomUp, literal: int) -> None:
 def _gather(graph: Graph, compiler: BottomUp) -> None:
     """List what to conjoin for the current target. An OR is the complement of its complements' AND."""
     query = compiler.target - graph.vertices.size - 1
-    _offer(compiler, TRUE)
     if query >= 0:
         _offer_literal(compiler, 2 * graph.vertices.size)
         _offer_literal(compiler, graph.roots[graph.evidence_count + query])
@@ -92,6 +91,8 @@ def _gather(graph: Graph, compiler: BottomUp) -> None:
                 push(compiler.diagram.nodes.stack, TRUE if value == vertex.value else FALSE)
             _offer(compiler, make_node(compiler.diagram, level << LENGTH_BITS | size))
             compiler.diagram.work += size
+    if not compiler.operands.size:
+        _offer(compiler, TRUE)
     compiler.diagram.work += compiler.operands.size
 
 

@@ -24,12 +24,14 @@ from dplastar.neural.distributions import (
     learned_probabilities,
     probabilities,
 )
-from dplastar.neural.tensors import Evaluator, expression_of
+from dplastar.neural.prefetch import Prefetched
+from dplastar.neural.tensors import Evaluator, Expression, expression_of, reads_only
 from dplastar.program import Program, Query, as_goal, load_image, search_plan, start_session
 from dplastar.runtime.session import Session
 from dplastar.runtime.weights import set_weights
 from dplastar.syntax.terms import Value
 
+_MAX_PREFETCHED = 256
 _MAX_CACHED_EDGES = 10_000_000
 _EDGES_PER_DISTRIBUTION = 40
 """About as much memory."""
@@ -75,6 +77,8 @@ class Model(nn.Module):
         self._cached_edges = self._example = 0
         self._evaluator = Evaluator({}, {}, {}, {})
         self._looked_at_tensors = False
+        self._shapes: dict[str, torch.Size] = {}
+        self._asked: dict[Value, Distribution] = {}
 
     def forward(self, queries: Sequence[Query], **inputs: Tensor) -> Tensor:
         """A query with variables asks whether any instance holds. One with no proof gets −inf."""
@@ -82,7 +86,8 @@ class Model(nn.Module):
             raise InputError("pass a list of queries, and tensors with a row for each query")
         embeddings = dict(zip(self._embedded, self.embeddings, strict=True))
         self._evaluator = Evaluator(dict(self.networks.items()), embeddings, self._sources, inputs)
-        compiled = [self._compiled(example, query) for example, query in enumerate(queries)]
+        prefetched = self._prefetch(len(queries), {name: rows.shape[1:] for name, rows in inputs.items()})
+        compiled = [self._compiled(example, query, prefetched) for example, query in enumerate(queries)]
         weights, labels = self._log_weights(compiled)
         values, totals, gradients = weights.detach().numpy(), [], [np.empty(0)]
         for (circuit, _), own in zip(compiled, labels, strict=True):
@@ -94,6 +99,19 @@ class Model(nn.Module):
         change = torch.from_numpy(np.concatenate(gradients)) * (used - used.detach())
         owners = torch.from_numpy(np.repeat(np.arange(len(labels)), [len(own) for own in labels]))
         return torch.tensor(totals, dtype=torch.float64).index_add(0, owners, change)
+
+    @torch.no_grad()
+    def _prefetch(self, examples: int, shapes: dict[str, torch.Size]) -> Prefetched | None:
+        """Run the networks on the inputs that earlier searches asked about, while their shapes stay."""
+        if shapes != self._shapes:
+            self._shapes, self._asked = shapes, {}
+        if not self._asked or not examples:
+            return None
+        kinds = dict.fromkeys(distribution.kind for distribution in self._asked.values())
+        groups = [{key: d for key, d in self._asked.items() if d.kind == kind} for kind in kinds]
+        items = [[(example, d) for example in range(examples) for d in group.values()] for group in groups]
+        rows = [probabilities(own, self._evaluator, self.learned).reshape(examples, -1) for own in items]
+        return Prefetched([key for group in groups for key in group], torch.cat(rows, 1).numpy())
 
     def _log_weights(self, compiled: list[_Compiled]) -> tuple[Tensor, list[Int64s]]:
         """The log weights of the whole batch, and for each query where its labels are among them."""
@@ -114,12 +132,14 @@ class Model(nn.Module):
             labels.append(np.array(own))
         return torch.cat(blocks).clamp_min(torch.finfo(torch.float64).tiny).log(), labels
 
-    def _compiled(self, example: int, query: Query) -> _Compiled:
+    def _compiled(self, example: int, query: Query, prefetched: Prefetched | None) -> _Compiled:
         if (known := self._cache.get(query)) and self.top_k is None:
             return known
         session, limits = self._session, self._session.limits
         self._example, self._looked_at_tensors = example, False
         session.reset()
+        if prefetched:
+            prefetched.supply(session, example)
         graph = graph_of(session.machine, [self._literal(as_goal(query))], [])
         variables = graph.variables.view()["source"].tolist()
         compiled = _Compiled(
@@ -146,8 +166,16 @@ class Model(nn.Module):
 
     @torch.no_grad()
     def _weigh(self, session: Session, variable: int) -> None:
-        item = self._example, distribution_of(session, variable)
-        set_weights(session, variable, probabilities([item], self._evaluator, self.learned)[0].tolist())
+        distribution = distribution_of(session, variable)
+        [row] = probabilities([(self._example, distribution)], self._evaluator, self.learned).tolist()
+        set_weights(session, variable, row)
+        call = distribution.parts[0] if distribution.kind.is_neural else None
+        if (
+            isinstance(call, Expression)
+            and len(self._asked) < _MAX_PREFETCHED
+            and reads_only(call, self._shapes)
+        ):
+            self._asked[session.term(session.machine.formula.variables[variable].key)] = distribution
 
     @torch.no_grad()
     def _less_than(self, session: Session, left: Value, right: Value) -> list[tuple[Value, Value]]:

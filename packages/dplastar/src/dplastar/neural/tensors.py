@@ -4,7 +4,7 @@ Resolution never touches a tensor: `nn/3` and the tensor builtins build terms. S
 kept and reused with other inputs and other parameters.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -68,6 +68,11 @@ def expression_of(term: Value) -> Expression:
         operands = tuple(map(expression_of, args))
         return Expression(name, tuple(operand[:2] for operand in operands), operands)
     return Expression(_SOURCE, (name, len(args)), payload=args)
+
+
+def reads_only(call: Expression, inputs: Container[str]) -> bool:
+    """Whether a network's call takes its arguments straight from the batch's inputs."""
+    return all(operand.operation == _SOURCE and operand.setting[0] in inputs for operand in call.operands)
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,10 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from combicore.arrays import Floats
+from combicore.arrays import Floats, Int64s
 from combicore.errors import CombiError, UnsupportedError
 from dplastar.counting.graph import Graph
+from dplastar.engine.choices import declare_variables
 from dplastar.engine.codes import ROUNDING_ERROR, SUM_TOLERANCE
 from dplastar.errors import InvalidValue
 from dplastar.loading.probabilities import LEARNED, NEURAL_CHOICE, Chance, chance_of
@@ -50,6 +51,13 @@ def set_weights(session: Session, variable: int, probabilities: Sequence[float])
     row, weights = formula.variables[variable], formula.weights
     weights.view()[row.first_weight : row.first_weight + row.size] = probabilities
     row.weighed = True
+
+
+def supply_weights(session: Session, keys: Int64s, probabilities: Floats) -> None:
+    """Just after a reset, give some variables their probabilities, end to end. A search then need not ask."""
+    session.machine.integers.assign(keys)
+    session.machine.reals.assign(probabilities)
+    declare_variables(session.machine)
 
 
 def weigh_by_arithmetic(session: Session, variable: int) -> None:

@@ -17,7 +17,8 @@ _CONSTANT = re.compile(r"""[a-z]\w*+|-?[0-9]{1,18}+(?:\.[0-9]++)?|'[^'\\]*+'|"[^
 # Databases consist of such facts, and one match reads them ten times faster than tokens do.
 _FLAT_FACT = re.compile(
     rf"""\s*+((?:([0-9]+\.[0-9]+(?:e-[0-9]+)?)[ ]?::[ ]?)? (?!not\()([a-z]\w*+)
-    \((?: ({_PLAIN}(?:,[ ]?{_PLAIN})*+) | ((?:{_CONSTANT.pattern})(?:,[ ]?(?:{_CONSTANT.pattern}))*+) )\)\.)""",
+    \((?: ({_PLAIN}(?:,[ ]?{_PLAIN})*+)
+        | ((?:{_CONSTANT.pattern})(?:,[ ]?(?:{_CONSTANT.pattern}))*+) )\)\.)""",
     re.ASCII | re.VERBOSE,
 )
 _CLOSER = {"(": ")", "[": "]", "": "."}
