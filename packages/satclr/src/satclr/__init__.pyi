@@ -1,0 +1,11 @@
+from .augmentations.pipeline import augment as augment
+from .embedding import embed as embed
+from .encoders.graph import FormulaGraph as FormulaGraph
+from .encoders.light import LightEncoder as LightEncoder
+from .evaluation import probe_accuracy as probe_accuracy
+from .families.catalogue import generate as generate
+from .model_file import load_model as load_model
+from .model_file import save_model as save_model
+from .pretraining import pretrain as pretrain
+from .settings import LightSettings as LightSettings
+from .settings import Training as Training

@@ -1,0 +1,1 @@
+"""Rewrites of formulas that keep satisfiability, one a file. None of them imports torch."""

@@ -1,0 +1,76 @@
+"""SR(n) of Selsam and others: random clauses are added until the formula is unsatisfiable.
+
+Negating a literal of the last clause gives a satisfiable twin, since every model of the clauses before it
+falsifies that literal. Twins differ in one sign, so counting degrees or widths cannot tell them apart.
+"""
+
+import numpy as np
+
+from combicore.arrays import Bools, Int32s, Int64s, grown
+from combicore.cnf import CNF, CNFBatch
+from combicore.jit import kernel
+from satclr.families.dpll import UNSATISFIABLE, find_model
+
+_NARROW_PROBABILITY = 0.3
+_GEOMETRIC_PROBABILITY = 0.4
+
+
+def unlabelled(count: int, variables: int, rng: np.random.Generator) -> CNFBatch:
+    """One twin each of `count` pairs, picked by a coin that nobody sees."""
+    return _with_satisfiable(_unsatisfiable(count, variables, rng), rng.integers(2, size=count) == 1)
+
+
+def pairs(count: int, variables: int, rng: np.random.Generator) -> list[tuple[CNF, CNF]]:
+    """Twins, the unsatisfiable one first."""
+    batch = _unsatisfiable(count, variables, rng)
+    return list(zip(batch, _with_satisfiable(batch, np.ones(count, np.bool_)), strict=True))
+
+
+def _unsatisfiable(count: int, variables: int, rng: np.random.Generator) -> CNFBatch:
+    return CNFBatch(*_draw_formulas(count, variables, rng), np.full(count, variables))
+
+
+def _with_satisfiable(batch: CNFBatch, chosen: Bools) -> CNFBatch:
+    literals = batch.literals.copy()
+    literals[batch.clause_offsets[batch.formula_offsets[1:][chosen]] - 1] *= -1
+    return CNFBatch(literals, batch.clause_offsets, batch.formula_offsets, batch.num_vars)
+
+
+@kernel
+def _draw_formulas(count: int, variables: int, rng: np.random.Generator) -> tuple[Int32s, Int64s, Int64s]:
+    """The arrays of a `CNFBatch`. The solver runs only when a new clause breaks the last model."""
+    literals, offsets = np.empty(0, np.int32), np.zeros(1, np.int64)
+    positive, negative = np.empty(0, np.int64), np.empty(0, np.int64)
+    formula_offsets = np.zeros(count + 1, np.int64)
+    clause = 0
+    for formula in range(count):
+        model = size = 0
+        while model != UNSATISFIABLE:
+            if offsets[clause] + variables > len(literals) or clause + 2 > len(offsets):
+                literals, offsets = grown(literals, offsets[clause] + variables), grown(offsets, clause + 2)
+            if size == len(positive):
+                positive, negative = grown(positive, size + 1), grown(negative, size + 1)
+            end, plain, negated = _draw_clause(literals, offsets[clause], variables, rng)
+            offsets[clause + 1], positive[size], negative[size] = end, plain, negated
+            clause, size = clause + 1, size + 1
+            if not (plain & model | negated & ~model):
+                model = find_model(positive[:size], negative[:size])
+        formula_offsets[formula + 1] = clause
+    return literals[: offsets[clause]], offsets[: clause + 1], formula_offsets
+
+
+@kernel
+def _draw_clause(
+    literals: Int32s, start: int, variables: int, rng: np.random.Generator
+) -> tuple[int, int, int]:
+    """Write a clause from `start`. Returns its end, and the masks of its plain and negated variables."""
+    base = 1 if rng.random() < _NARROW_PROBABILITY else 2
+    end = start + min(base + rng.geometric(_GEOMETRIC_PROBABILITY), variables)
+    position, used, negated = start, 0, 0
+    while position < end:
+        variable, sign = divmod(int(rng.random() * 2 * variables), 2)
+        if not used >> variable & 1:
+            used, negated = used | 1 << variable, negated | sign << variable
+            literals[position] = -(variable + 1) if sign else variable + 1
+            position += 1
+    return end, used & ~negated, negated

@@ -1,0 +1,19 @@
+"""Random streams, kept apart by purpose so that one seed never tests a model on what it trained on."""
+
+from enum import IntEnum
+
+import numpy as np
+
+from combicore.arrays import as_count
+
+MAX_SEED = 2**64 - 1
+
+
+class Purpose(IntEnum):
+    AUGMENTING = 0
+    LABELLED_FORMULAS = 1
+    PRETRAINING = 2
+
+
+def random_stream(seed: int, purpose: Purpose) -> np.random.Generator:
+    return np.random.default_rng([purpose, as_count(seed, "seed", 0, MAX_SEED)])
