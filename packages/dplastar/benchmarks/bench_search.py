@@ -124,6 +124,13 @@ def run_peer(case, outputs, queries):
 
 def compare(name, case, ours, theirs):
     both = [(mine, other) for mine, other in zip(ours, theirs, strict=True) if mine[1] and other[1]]
+    if not both:
+        return Row(
+            name,
+            "ms",
+            1000 * statistics.mean(seconds for seconds, _ in ours),
+            note="no query that both finish",
+        )
     same = sum(math.isclose(mine[1], other[1], rel_tol=1e-6) for mine, other in both)
     if case.heuristic == "uniform-cost" and same < len(both):
         raise AssertionError(f"{name}: the best proofs differ from DeepProbLog's")

@@ -195,12 +195,16 @@ class ProofSearch:
         conjunctions = [self.session.combine(sorted(proof.literals), conjunctive=True) for proof in proofs]
         return self.session.combine(conjunctions, conjunctive=False)
 
+    def _gave_up(self) -> bool:
+        return bool(self.state.choices.view()["abandoned"].any())
+
     def errors(self) -> tuple[float, float]:
         """The `missing` and `excess` of the disjunction of `proofs`."""
         held = sum(math.exp(-proof.cost) for proof in self._held)
         missing = open_mass(self.session.machine, self.state) + held + self._missing
-        if not missing and not self.exhausted and (self.state.frontier.size or self.state.tasks.size):
-            missing = math.ulp(0)  # too small for a float, but there
+        state = self.state
+        if state.frontier.size or state.tasks.size or state.outcome != Outcome.FAILED or self._gave_up():
+            missing = max(missing, math.ulp(0))  # it may be too small for a float, but it is there
         return min(missing, 1.0), min(self._excess, 1.0)
 
 
