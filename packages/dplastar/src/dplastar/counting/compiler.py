@@ -27,7 +27,7 @@ _TURN = SLICE // 16
 _STEPS_PER_INPUT = 40
 """About what a formula takes if its circuit is no larger than itself."""
 _ANNEAL_AFTER, _ANNEAL_AGAIN_AFTER, _ANNEALING_STEPS = 1 << 20, 1 << 27, 1 << 23
-_TOP_DOWN_VERTICES = 600
+_FEW_VERTICES, _TOP_DOWN_VERTICES = 220, 600
 _TEMPERATURES, _STAGES = (30.0, 1.0), 32
 
 
@@ -64,7 +64,9 @@ def _sweep(graph: Graph, share: int) -> _Runner:
 
 
 def _top_down(graph: Graph) -> _Runner:
-    return _Runner(state := TopDown(), partial(run_top_down, graph, state), share=6)
+    """Its work grows with the atoms of a cycle, however sparse, so it is the favourite only for few."""
+    share = 16 if graph.vertices.size <= _FEW_VERTICES else 2
+    return _Runner(state := TopDown(), partial(run_top_down, graph, state), share)
 
 
 def _runners(graph: Graph) -> list[_Runner]:
