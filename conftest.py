@@ -25,4 +25,5 @@ def pytest_collection_modifyitems(config, items):
     """Keep each package on one worker, so that its kernels compile once."""
     if config.pluginmanager.hasplugin("xdist"):
         for item in items:
-            item.add_marker(pytest.mark.xdist_group(item.path.parent.parent.name))
+            if not item.get_closest_marker("xdist_group"):
+                item.add_marker(pytest.mark.xdist_group(item.path.parent.parent.name))

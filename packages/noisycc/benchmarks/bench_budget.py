@@ -40,9 +40,13 @@ def instance_rows(setting, name, n, similarities):
 
     budgets, few = [int(n**power) for power in (1.9, 2.1, 2.4, 2.7)], 1 if setting.quick else 3
     curves = {
-        method: noisycc.quality_curve(n, lambda seed: noisycc.SimulatedOracle(similarities, seed), excess, budgets, few, method=method)
+        method: noisycc.quality_curve(
+            n, lambda seed: noisycc.SimulatedOracle(similarities, seed), excess, budgets, few, method=method
+        )
         for method in ("auto", "kc-fb", "uniform-fb")
     }
-    scores = [[excess(uniform_then_leiden(n, similarities, each, seed)) for seed in range(few)] for each in budgets]
+    scores = [
+        [excess(uniform_then_leiden(n, similarities, each, seed)) for seed in range(few)] for each in budgets
+    ]
     curves["uniform, then Leiden"] = Curve(np.array(budgets, float)[:, None], np.array(scores))
     noisycc.plot_quality(curves, f"cost above the optimum on {name}", setting.output / f"budget-{name}.png")

@@ -13,4 +13,6 @@ def rows(setting):
             their_cost, theirs, _ = mean_run(instance[gap], seeds(setting), epsilon=epsilon, method="kc-fc")
             target = f"{100 if gap == GAPS[0] else 20}x at no higher cost"
             note = f"cost {cost:.0f} against {their_cost:.0f}; {rounds} rounds"
-            yield Row(f"{name}, gap 0.{gap[4:]}", "queries", queries, "KC-FC", theirs, target=target, note=note)
+            yield Row(
+                f"{name}, gap 0.{gap[4:]}", "queries", queries, "KC-FC", theirs, target=target, note=note
+            )

@@ -39,4 +39,6 @@ def rows(setting):
             result = job.session(budget=budget, seed=seed).run(oracle)
             runs.append((noisycc.pairwise_f1(result.labels, gold), result.queries))
         f1, queries = np.mean(runs, axis=0)
-        yield Row(f"Cora, budget {budget:,}", "F1", f1, peer, theirs, True, note=f"{queries:,.0f} queries used")
+        yield Row(
+            f"Cora, budget {budget:,}", "F1", f1, peer, theirs, True, note=f"{queries:,.0f} queries used"
+        )

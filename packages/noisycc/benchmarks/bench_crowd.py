@@ -1,4 +1,4 @@
-"""Real crowd votes with the objective "entities", beside the same budget spread evenly and solved by Leiden."""
+"""Real crowd votes with the objective "entities", beside uniform sampling solved by Leiden."""
 
 import random
 
@@ -28,7 +28,9 @@ def rows(setting):
 def compare(setting, case, data, make_oracle, budget, target, **options):
     gold, pairs, ours, theirs, rounds = data["gold"], data["pairs"], [], [], 0
     for seed in seeds(setting):
-        result = noisycc.cluster(len(gold), make_oracle(seed), budget=budget, objective="entities", seed=seed, **options)
+        result = noisycc.cluster(
+            len(gold), make_oracle(seed), budget=budget, objective="entities", seed=seed, **options
+        )
         ours.append(noisycc.pairwise_f1(result.labels, gold))
         rounds = max(rounds, result.rounds)
         random.seed(seed)
@@ -65,7 +67,9 @@ def products(setting, data):
     """Votes are drawn without replacement, and the worker is learned with the vote."""
 
     def make_oracle(seed):
-        ballots = np.random.default_rng(seed).permuted(2 * data["workers"].astype(int) + data["votes"], axis=1)
+        ballots = np.random.default_rng(seed).permuted(
+            2 * data["workers"].astype(int) + data["votes"], axis=1
+        )
         unused = dict(zip(map(tuple, data["pairs"].tolist()), ballots.tolist(), strict=True))
 
         def oracle(pairs):
@@ -74,5 +78,11 @@ def products(setting, data):
 
         return oracle
 
-    options = {"candidates": data["pairs"], "sources": np.arange(len(data["gold"])) < FIRST_SHOP_RECORDS, "max_repeats": 3}
-    return compare(setting, f"product, {PRODUCT_VOTES:,} votes", data, make_oracle, PRODUCT_VOTES, "0.72", **options)
+    options = {
+        "candidates": data["pairs"],
+        "sources": np.arange(len(data["gold"])) < FIRST_SHOP_RECORDS,
+        "max_repeats": 3,
+    }
+    return compare(
+        setting, f"product, {PRODUCT_VOTES:,} votes", data, make_oracle, PRODUCT_VOTES, "0.72", **options
+    )

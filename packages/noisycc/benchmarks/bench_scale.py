@@ -22,6 +22,9 @@ def rows(setting):
 if __name__ == "__main__":
     items, rng = int(sys.argv[1]), np.random.default_rng(0)
     truth = planted_truth(items, 2, 10, rng)
-    candidates, oracle = with_decoys(true_pairs(truth), items, 5 * items, rng), flipping_oracle(truth, 0.1, rng)
+    candidates, oracle = (
+        with_decoys(true_pairs(truth), items, 5 * items, rng),
+        flipping_oracle(truth, 0.1, rng),
+    )
     result = noisycc.cluster(items, oracle, budget=10 * items, objective="entities", candidates=candidates)
     print(f"{noisycc.pairwise_f1(result.labels, truth):.4f}", result.queries, result.rounds)

@@ -22,13 +22,21 @@ def rows(setting):
     for name, instance in paper_instances(setting).items():
         n = int(instance["n"])
         for gap in ("010", "050"):
-            yield sampling(f"KC-FC, {name}, gap 0.{gap[1:]}", instance[f"fc_{gap}"], epsilon=n**0.5, method="kc-fc")
+            yield sampling(
+                f"KC-FC, {name}, gap 0.{gap[1:]}", instance[f"fc_{gap}"], epsilon=n**0.5, method="kc-fc"
+            )
         yield sampling(f"KC-FB, {name}, n³", instance["fb"], budget=n**3, method="kc-fb")
 
-    rng, size, large = np.random.default_rng(0), 100_000 if setting.quick else 1_000_000, setting.output / "pairs.csv"
+    rng, size, large = (
+        np.random.default_rng(0),
+        100_000 if setting.quick else 1_000_000,
+        setting.output / "pairs.csv",
+    )
     truth = planted_truth(size // 5, 2, 10, rng)
     pairs = with_decoys(true_pairs(truth), len(truth), size, rng)
-    np.savetxt(large, np.column_stack((pairs, np.equal(*truth[pairs.T]) ^ (rng.random(len(pairs)) < 0.1))), "%d", ",")
+    np.savetxt(
+        large, np.column_stack((pairs, np.equal(*truth[pairs.T]) ^ (rng.random(len(pairs)) < 0.1))), "%d", ","
+    )
     for case, arguments, target in (
         ("--help", ["--help"], "0.3 s"),
         ("cluster, 11 rows", ["cluster", EXAMPLES / "votes.csv"], "1.5 s"),

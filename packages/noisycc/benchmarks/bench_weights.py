@@ -35,7 +35,9 @@ def compare(case, n, pairs, weights, seeds):
     seconds, costs = np.zeros((2, len(seeds))), np.zeros((2, len(seeds)))
     for seed in seeds:
         random.seed(seed)
-        for row, run in enumerate((lambda seed=seed: noisycc.solve(n, pairs, weights, seed).labels, run_leiden)):
+        for row, run in enumerate(
+            (lambda seed=seed: noisycc.solve(n, pairs, weights, seed).labels, run_leiden)
+        ):
             start = time.perf_counter()
             labels = run()
             seconds[row, seed] = time.perf_counter() - start

@@ -108,8 +108,8 @@ def dedupe(
         "seed": seed,
         "max_repeats": 1 if max_repeats is None and not (judge or batch) else max_repeats,
         "max_rounds": (10 if batch else 100) if max_rounds is None else max_rounds,
-        "must_link": must_link and job.read_links(must_link),
-        "cannot_link": cannot_link and job.read_links(cannot_link),
+        "must_link": job.read_links(must_link) if must_link else None,
+        "cannot_link": job.read_links(cannot_link) if cannot_link else None,
     }
     if dry_run:
         _report(job.estimate(**options)._asdict(), as_json)

@@ -34,7 +34,7 @@ class Log(NamedTuple):
 
 
 class Evidence:
-    """Pairs go by their numbers in `index`. Workers go by their place in `worker_names`, less ANONYMOUS."""
+    """Pairs go by their numbers in `index`. Workers go by theirs in `worker_names`."""
 
     def __init__(self, n: int) -> None:
         self.n = n
@@ -43,7 +43,7 @@ class Evidence:
         self.num_answers = 0
         self.num_repeats = 0
         self.has_changed_its_mind = False
-        self._tallies = Tallies(
+        self._tallies = self._storage = Tallies(
             *(np.zeros(0, kind) for kind in (np.int32, float, np.int32, np.float32, np.float32))
         )
         self._batches = [(np.zeros(0, np.int32), np.zeros(0, np.float32))]
@@ -56,11 +56,14 @@ class Evidence:
 
     @property
     def tallies(self) -> Tallies:
-        count, capacity = len(self.index), len(self._tallies.counts)
-        if count > capacity:
-            more = max(count - capacity, capacity // 2)
-            self._tallies = Tallies(*(np.append(old, np.zeros(more, old.dtype)) for old in self._tallies))
-        return Tallies(*(array[:count] for array in self._tallies))
+        if (count := len(self.index)) != len(self._tallies.counts):
+            if count > (capacity := len(self._storage.counts)):
+                more = max(count - capacity, capacity // 2)
+                self._storage = Tallies._make(
+                    np.append(old, np.zeros(more, old.dtype)) for old in self._storage
+                )
+            self._tallies = Tallies._make(array[:count] for array in self._storage)
+        return self._tallies
 
     @property
     def adjacency(self) -> Adjacency:
@@ -77,17 +80,23 @@ class Evidence:
         workers = np.full(self.num_answers, ANONYMOUS, np.int32)
         for position, batch in self._workers.items():
             workers[position : position + len(batch)] = batch
-        return Log(*(array[start:] for array in (*self._batches[0], workers)))
+        return Log._make(array[start:] for array in (*self._batches[0], workers))
 
-    def asks(self, pairs: Int32s | slice = slice(None)) -> Int32s:
+    def asks(self, pairs: Int32s | None = None) -> Int32s:
         """How often pairs were asked, with or without an answer."""
         tallies = self.tallies
-        return tallies.counts[pairs] + tallies.abstentions[pairs]
+        return (
+            tallies.counts + tallies.abstentions
+            if pairs is None
+            else tallies.counts.take(pairs) + tallies.abstentions.take(pairs)
+        )
 
-    def mean_answers(self, pairs: Int32s | slice = slice(None)) -> Floats:
+    def mean_answers(self, pairs: Int32s) -> Floats:
         """The similarities as the paper's methods estimate them. An abstention counts as ½."""
         tallies = self.tallies
-        return (tallies.totals[pairs] + tallies.abstentions[pairs] / 2) / np.maximum(self.asks(pairs), 1)
+        return (tallies.totals.take(pairs) + tallies.abstentions.take(pairs) / 2) / np.maximum(
+            self.asks(pairs), 1
+        )
 
     def add(self, pairs: Int32s, values: Float32s, workers: Sequence[str | None] | None = None) -> None:
         if workers is not None:

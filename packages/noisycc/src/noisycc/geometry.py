@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from combicore.arrays import Float32s
+from noisycc.repeats import discount
 
 _RANK = 24
 _STEP, _MOMENTUM = 0.3, 0.85
@@ -28,7 +29,7 @@ class Answered(NamedTuple):
 
     @property
     def discounts(self) -> Float32s:
-        return 1 / (1 + np.float32(self.correlation) * np.maximum(self.counts - 1, 0))
+        return discount(self.counts, self.correlation)
 
     def posterior(self, expected: Float32s) -> tuple[Float32s, Float32s]:
         """The mean and deviation of each similarity, given what its items' directions lead one to expect."""

@@ -1,4 +1,4 @@
-"""The journal: an SQLite file that holds every question before it is asked and every answer before it is used.
+"""The journal: an SQLite file that has each question before it is asked, and each answer before its use.
 
 Items are known by a hash of their content, so a journal stays valid when records are reordered or added.
 docs/journal.md describes the format.
@@ -26,8 +26,10 @@ _APPLICATION_ID = int.from_bytes(b"NCCJ")
 _TABLES = (
     "facts (name TEXT PRIMARY KEY, value TEXT NOT NULL)",
     "items (number INTEGER PRIMARY KEY, fingerprint BLOB NOT NULL)",
-    "questions (number INTEGER PRIMARY KEY, round INTEGER NOT NULL, first INTEGER NOT NULL, second INTEGER NOT NULL)",
-    "answers (number INTEGER PRIMARY KEY, question INTEGER NOT NULL REFERENCES questions, value REAL, worker TEXT)",
+    "questions (number INTEGER PRIMARY KEY, round INTEGER NOT NULL, "
+    "first INTEGER NOT NULL, second INTEGER NOT NULL)",
+    "answers (number INTEGER PRIMARY KEY, question INTEGER NOT NULL REFERENCES questions, "
+    "value REAL, worker TEXT)",
 )
 
 
@@ -69,7 +71,7 @@ class Journal:
         fingerprints = _fingerprints(items)
         known = dict(self._select("SELECT fingerprint, number FROM items"))
         if missing := len(known.keys() - set(fingerprints)):
-            cause = f"this journal is from other data: {missing:,} of its {len(known):,} items are missing or changed"
+            cause = f"this journal is from other data: {missing:,} of its {len(known):,} items are not here"
             raise JournalError(cause, self.path)
         new = list(enumerate((each for each in fingerprints if each not in known), len(known)))
         with self._transaction():
@@ -104,7 +106,8 @@ class Journal:
 
     def open_questions(self, round_number: int) -> Questions:
         rows = self._select(
-            "SELECT number, first, second FROM questions WHERE round = ? AND number NOT IN (SELECT question FROM answers)",
+            "SELECT number, first, second FROM questions "
+            "WHERE round = ? AND number NOT IN (SELECT question FROM answers)",
             round_number,
         )
         return Questions(

@@ -31,7 +31,7 @@ def clustering_cost(labels: ArrayLike, similarities: ArrayLike) -> float:
 
 
 def pairwise_f1(labels: ArrayLike, truth: ArrayLike) -> float:
-    """The F1 score of the pairs that `labels` puts together, against those of `truth`. 1 if neither has any."""
+    """The F1 score of the pairs that `labels` joins, against those of `truth`. 1 if neither has any."""
     found, true = (np.unique(np.asarray(each), return_inverse=True)[1] for each in (labels, truth))
     if found.shape != true.shape:
         raise InputError(f"there are {found.size} labels, but {true.size} true ones")

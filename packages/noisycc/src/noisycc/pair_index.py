@@ -44,11 +44,23 @@ class PairIndex:
 
 
 @kernel(inline="always")
+def condensed_position(n: int, first: int, second: int) -> int:
+    """Where two different items stand in `numpy.triu_indices(n, 1)`."""
+    low, high = min(first, second), max(first, second)
+    return (low * (2 * n - low - 3) >> 1) + high - 1
+
+
+@kernel(inline="always")
 def scramble(value: np.uint64) -> np.uint64:
     """SplitMix64's finaliser."""
     value = (value ^ (value >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     value = (value ^ (value >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return value ^ (value >> np.uint64(31))
+
+
+@kernel(inline="always")
+def unit_interval(bits: np.uint64) -> float:
+    return float(np.int64(bits >> np.uint64(11))) * 2.0**-53
 
 
 @kernel(inline="always")

@@ -29,7 +29,7 @@ def quality_curve(
     seeds: int = 5,
     **options: Unpack[Options],
 ) -> Curve:
-    """Run `cluster` at each budget with `make_oracle(seed)`, and score its labels. Meant for simulated judges."""
+    """Run `cluster` at each budget with `make_oracle(seed)`, and score its labels."""
 
     def measure(budget: int, seed: int) -> tuple[int, float]:
         settings: Options = {**options, "budget": budget, "seed": seed}

@@ -4,7 +4,10 @@ Answers on one pair are correlated: a hard pair fools every worker, and a model 
 correlation ρ, k answers are worth k / (1 + ρ(k − 1)) independent ones.
 """
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from combicore.arrays import Floats, Int32s
 from combicore.jit import kernel
@@ -48,7 +51,7 @@ def repeat_correlation(
     return float(np.clip(covariance / variance, 0, 1))
 
 
-def discount(counts: Int32s, correlation: float) -> Floats:
+def discount(counts: NDArray[Any], correlation: float) -> NDArray[Any]:
     """The worth of each of a pair's answers, where an independent one has 1."""
     return 1 / (1 + correlation * np.maximum(counts - 1, 0))
 

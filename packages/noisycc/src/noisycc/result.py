@@ -8,7 +8,7 @@ import numpy as np
 
 from combicore.arrays import Floats, Int32s, as_count
 from noisycc.entities.model import EntityModel
-from noisycc.evidence import Evidence
+from noisycc.evidence import Evidence, Log
 from noisycc.solver.level import clusters_of
 from noisycc.task import Task
 
@@ -66,7 +66,7 @@ class Result:
 
     @property
     def confidence(self) -> Floats:
-        """The entity model's chance that each item belongs where it is, not alone or in another cluster."""
+        """The estimated chance that each item belongs where it is, not alone or in another cluster."""
         return self._model.confidence
 
     @property
@@ -75,7 +75,7 @@ class Result:
         return {name: Reliability(*rate) for name, rate in rates if name is not None}
 
     def votes(self, item: int | None = None, other: int | None = None) -> list[Vote]:
-        """Oldest first: all answers, those inside the cluster of `item`, or those between it and `other`'s."""
+        """Oldest first: all answers, those inside `item`'s cluster, or those between it and `other`'s."""
         evidence = self._evidence
         wanted = np.ones(len(evidence.pairs), np.bool_)
         if item is not None:
@@ -85,7 +85,7 @@ class Result:
             ]
             wanted = (np.sort(self.labels[evidence.pairs]) == np.sort(self.labels[ends])).all(axis=1)
         log, names = evidence.log(), list(evidence.worker_names)
-        pairs, values, workers = (array[wanted[log.pairs]] for array in log)
+        pairs, values, workers = Log._make(array[wanted[log.pairs]] for array in log)
         rows = zip(evidence.pairs[pairs].tolist(), values.tolist(), workers.tolist(), strict=True)
         return [
             Vote(first, second, round(value, 6), names[worker]) for (first, second), value, worker in rows

@@ -174,7 +174,7 @@ class Session:
         self._is_open[rows] = False
 
     def _resume(self, journal: Journal) -> None:
-        """Take every answer. If the task is the one that was under way, take its state and open questions too."""
+        """Take every answer. If this task was under way, take its state and open questions too."""
         inquiry, evidence = self._inquiry, self._evidence
         pairs, answers = journal.answers()
         evidence.add(evidence.index.add(pairs), *answers)

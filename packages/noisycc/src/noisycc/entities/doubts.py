@@ -15,29 +15,40 @@ from combicore.arrays import Float32s, Floats, Int32s
 from combicore.jit import kernel
 from noisycc.entities.survey import (
     Layout,
+    Links,
     Survey,
     best_worth,
     gather,
     log_odds_of_join,
-    new_links,
     size_of,
     span_of,
     unasked_pairs,
 )
+from noisycc.solver.level import NO_ALLOCATION
 from noisycc.solver.moves import join_cost, share_source
 
 # The search for a weak cut is quadratic. Larger clusters are covered by the support that a merge needs.
 _MAX_CUT_SIZE = 3000
+_MAX_EXPONENT = 500.0
 # Counting pairs alone would keep retrying large clusters, and never find those that have no two members yet.
 _SIZE_DISCOUNT = 0.6
 
 
+class Odds(NamedTuple):
+    """Log-odds: of each item's cluster against being alone, of that against all other places together, and
+    of each known pair being a match."""
+
+    holds: Floats
+    leads: Floats
+    pairs: Floats
+
+
 class Doubts(NamedTuple):
-    """Rows of (start, end, other start, other end) with their urgency, of which `count[0]` are filled."""
+    """Rows of (start, end, other start, other end) with their urgency. The first `filled[0]` are in use."""
 
     spans: Int32s
     urgency: Float32s
-    count: Int32s
+    filled: Int32s
     min_urgency: float
 
 
@@ -55,23 +66,25 @@ def raise_doubt(
     doubts: Doubts, span: tuple[int, int], other: tuple[int, int], lead: float, stake: float
 ) -> None:
     """Record a doubt whose present answer leads by the log-odds `lead`. `stake` is pairs times worth."""
-    if stake > 0 and doubts.count[0] < len(doubts.urgency):
+    if stake > 0 and doubts.filled[0] < len(doubts.urgency):
         larger = max(span[1] - span[0], other[1] - other[0])
         urgency = np.log(stake) - _SIZE_DISCOUNT * np.log(larger) - np.log1p(np.exp(max(lead, 0.0)))
         if urgency > doubts.min_urgency:
-            row = doubts.count[0]
+            row = doubts.filled[0]
             doubts.spans[row, 0], doubts.spans[row, 1] = span
             doubts.spans[row, 2], doubts.spans[row, 3] = other
             doubts.urgency[row] = urgency
-            doubts.count[0] += 1
+            doubts.filled[0] += 1
 
 
-@kernel
-def doubt_cuts(survey: Survey, layout: Layout, doubts: Doubts) -> None:
+@kernel(**NO_ALLOCATION)
+def doubt_cuts(survey: Survey, layout: Layout, pull: Floats, doubts: Doubts) -> None:
     """Reorder each cluster by maximum adjacency, which keeps a well-joined part together, and doubt its
-    weakest prefix. Two groups that one wrong answer joined look sound item by item, but not here."""
+    weakest prefix. Two groups that one wrong answer joined look sound item by item, but not here.
+
+    `pull` is a zero for each item, to work in.
+    """
     level, items, places = survey.level, layout.items, layout.places
-    pull = np.zeros(len(items))
     for cluster in range(len(layout.starts) - 1):
         start, end = span_of(layout, cluster)
         if not 4 <= end - start <= _MAX_CUT_SIZE:
@@ -102,13 +115,11 @@ def doubt_cuts(survey: Survey, layout: Layout, doubts: Doubts) -> None:
         raise_doubt(doubts, (start, weakest), (weakest, end), weakest_lead, stake)
 
 
-@kernel
-def doubt_items(survey: Survey, layout: Layout, doubts: Doubts) -> tuple[Floats, Floats]:
-    """Doubt each item's place. Returns for each the log-odds of its cluster against being alone, and
-    against all other places together."""
+@kernel(**NO_ALLOCATION)
+def doubt_items(survey: Survey, layout: Layout, links: Links, odds: Odds, doubts: Doubts) -> None:
+    """Doubt each item's place, and fill `odds.holds` and `odds.leads`."""
     num_clusters = len(layout.starts) - 1
-    holds, leads = np.zeros(len(layout.items)), np.zeros(len(layout.items))
-    links, num_near = new_links(num_clusters), 0
+    holds, leads, num_near = odds.holds, odds.leads, 0
     for place, item in enumerate(layout.items):
         home = layout.labels[item]
         mates = size_of(layout, home) - 1
@@ -121,11 +132,11 @@ def doubt_items(survey: Survey, layout: Layout, doubts: Doubts) -> tuple[Floats,
         for index in range(num_near):
             cluster = links.near[index]
             if cluster != home and not share_source(survey.level.sources, item, layout.sources, cluster):
-                odds = log_odds_of_join(survey, links, cluster, 1, size_of(layout, cluster))
-                elsewhere += np.exp(min(odds, 500.0))
-                if odds > rival_odds:
-                    rival, rival_odds = cluster, odds
-        leads[item] = holds[item] - np.log(elsewhere + 1e-300)
+                joining = log_odds_of_join(survey, links, cluster, 1, size_of(layout, cluster))
+                elsewhere += np.exp(min(joining, _MAX_EXPONENT))
+                if joining > rival_odds:
+                    rival, rival_odds = cluster, joining
+        leads[item] = holds[item] - np.log(elsewhere + np.exp(-_MAX_EXPONENT))
         if not mates:
             continue
         here = (place, place + 1)
@@ -135,22 +146,19 @@ def doubt_items(survey: Survey, layout: Layout, doubts: Doubts) -> tuple[Floats,
         if rival != home:
             stake = size_of(layout, rival) * best_worth(survey, links, rival, size_of(layout, rival))
             raise_doubt(doubts, here, span_of(layout, rival), holds[item] - rival_odds, stake)
-    return holds, leads
 
 
-@kernel
+@kernel(**NO_ALLOCATION)
 def doubt_links(
-    survey: Survey, layout: Layout, holds: Floats, leads: Floats, doubts: Doubts
-) -> tuple[Floats, int, float]:
-    """Doubt each two clusters that a known pair links.
+    survey: Survey, layout: Layout, links: Links, odds: Odds, doubts: Doubts
+) -> tuple[int, float]:
+    """Doubt each two clusters that a known pair links, and fill `odds.pairs`.
 
-    Returns the log-odds that each pair is a match, how many merges have been asked about, and how many of
-    those are expected to be right after all.
+    Returns how many merges have been asked about, and how many of those are expected to be right after all.
     """
     tried, expected_merges = 0, 0.0
     level, labels, places = survey.level, layout.labels, layout.places
-    pair_odds = np.empty(len(survey.worth))
-    links, num_near = new_links(len(layout.starts) - 1), 0
+    (holds, leads, pair_odds), num_near = odds, 0
     for home in range(len(layout.starts) - 1):
         start, end = span_of(layout, home)
         num_near = gather(survey, layout, start, end, links, num_near)
@@ -184,17 +192,19 @@ def doubt_links(
                     pair_odds[pair] = weight - survey.match_cost - holds[item] - holds[other]
                     here, there = (places[item], places[item] + 1), (places[other], places[other] + 1)
                     raise_doubt(doubts, here, there, -pair_odds[pair], 2 * survey.worth[pair])
-    return pair_odds, tried, expected_merges
+    return tried, expected_merges
 
 
-@kernel
-def doubt_strangers(survey: Survey, layout: Layout, order: Int32s, wanted: int, doubts: Doubts) -> None:
+@kernel(**NO_ALLOCATION)
+def doubt_strangers(
+    survey: Survey, layout: Layout, links: Links, order: Int32s, wanted: int, doubts: Doubts
+) -> None:
     """Doubt up to `wanted` pairs of clusters that no known pair links.
 
     Each cluster in `order` meets all later ones before the next begins, as a pivot would: the matches that
     one cluster finds also match each other.
     """
-    links, num_near = new_links(len(order)), 0
+    num_near = 0
     for rank, home in enumerate(order):
         start, end = span_of(layout, home)
         num_near = gather(survey, layout, start, end, links, num_near)

@@ -5,15 +5,17 @@ the prior log-odds against a match, plus support that grows with the smaller sid
 does not chain two groups. Clustering and fitting the noise alternate, as in EM.
 """
 
+from math import comb, log
+
 import numpy as np
 
 from combicore.arrays import Floats, Int32s
 from noisycc.entities import doubts as doubting
-from noisycc.entities.doubts import Doubts
+from noisycc.entities.doubts import Doubts, Odds
 from noisycc.entities.noise import Noise, fit_noise
 from noisycc.entities.priors import CandidatePriors, chance_of
 from noisycc.entities.questions import choose_questions
-from noisycc.entities.survey import Layout, Survey
+from noisycc.entities.survey import Layout, Survey, new_links
 from noisycc.evidence import Evidence
 from noisycc.repeats import worth_of_asking
 from noisycc.solver.level import contract, item_level, members_by_group, renumber, weight_inside
@@ -21,30 +23,29 @@ from noisycc.solver.moves import by_strongest_edge
 from noisycc.solver.multilevel import cycle, singletons
 from noisycc.task import Task
 
-_SUPPORT = 0.5
-_FREE_SUPPORT = 0.0
+_SUPPORT_IN_YES_ANSWERS = 0.25
 _MIN_MATCH_COST = 0.3
 _MUST_LINK_WEIGHT = 1e6
 # A question is not worth asking if it is expected to mend fewer wrong pairs than this.
-_MIN_URGENCY = float(np.log(1e-5))
-_MAX_FITTED_PAIRS = 200_000
+_MIN_URGENCY = log(1e-5)
+_MAX_FITTED_PAIRS = 50_000
 _FIRST_FITS = 5
-_MAX_EDGES_SEARCHED_TWICE = 200_000
+# Up to this many known pairs, further passes cost nothing that anyone would notice.
+_MAX_SMALL_PAIRS = 100_000
 
 
 class EntityModel:
-    """After `update`, `labels` is the clustering and `match_chances` holds a probability for each known pair."""
+    """After `update`, `labels` is the clustering, and `match_chances` has a probability for each pair."""
 
     def __init__(self, task: Task, evidence: Evidence, rng: np.random.Generator) -> None:
         self._task, self._evidence, self._rng = task, evidence, rng
         self.noise = Noise()
         self.labels = task.constraints.groups
-        self._match_cost = np.log(max(task.n, 2)) / 2 if task.candidates is None else 1.0
+        self._match_cost = log(max(task.n, 2)) / 2 if task.candidates is None else 1.0
         self._candidates: CandidatePriors | None = None
         if task.candidates is not None:
-            numbers = evidence.index.add(
-                task.candidates
-            )  # the session added them first, so they count from 0
+            # The session numbered the candidates before any other pair, so they count from 0.
+            numbers = evidence.index.add(task.candidates)
             count = numbers.max(initial=-1) + 1
             scores = None if task.scores is None else np.bincount(numbers, task.scores) / np.bincount(numbers)
             self._candidates = CandidatePriors(task.n, evidence.pairs[:count], scores)
@@ -56,8 +57,9 @@ class EntityModel:
     def update(self, fits: int | None = None, labels: Int32s | None = None) -> None:
         """Take `fits` steps of EM. With `labels`, assess that clustering instead of searching for one."""
         # One step a batch keeps up with evidence that grows slowly; a journal brings it all at once.
-        is_sudden = self._evidence.num_answers > 4 * self._fitted_answers
-        self._fitted_answers = self._evidence.num_answers
+        answers, fitted = self._evidence.num_answers, self._fitted_answers
+        is_sudden = answers > 4 * fitted and (self._is_small or answers > 2 * self._task.n)
+        self._fitted_answers = answers
         for _ in range(fits or (_FIRST_FITS if is_sudden else 1)):
             self._survey = self._weigh_pairs()
             self.labels = self._search() if labels is None else labels
@@ -67,66 +69,76 @@ class EntityModel:
     @property
     def confidence(self) -> Floats:
         """The chance that each item belongs where it is rather than alone or in another cluster."""
-        return chance_of(self._leads)
+        return chance_of(self._odds.leads)
 
     def questions(self, size: int) -> Int32s:
         """Up to `size` pairs whose answers would mend the most."""
         survey, layout, doubts = self._survey, self._layout, self._doubts
         if survey.may_ask_any:
-            spans = np.concatenate((doubts.spans[: doubts.count[0]], np.empty((size, 4), np.int32)))
+            spans = np.concatenate((doubts.spans[: doubts.filled[0]], np.empty((size, 4), np.int32)))
             doubts = doubts._replace(spans=spans, urgency=np.resize(doubts.urgency, len(spans)))
             ties = np.minimum.reduceat(self._tie_breaks[layout.items], layout.starts[:-1])
             largest_first = np.argsort(ties - np.diff(layout.starts)).astype(np.int32)
-            doubting.doubt_strangers(survey, layout, largest_first, size, doubts)
-        yes, no = self.noise.answer_weights(self.noise.true_yes, self.noise.false_yes)
-        return choose_questions(
-            survey, layout, doubts, self._evidence.index, size, float(yes - no) / 2, self._rng
-        )
+            doubting.doubt_strangers(survey, layout, new_links(len(ties)), largest_first, size, doubts)
+        return choose_questions(survey, layout, doubts, self._evidence.index, size, self._rng)
+
+    @property
+    def _is_small(self) -> bool:
+        return len(self._evidence.index) <= _MAX_SMALL_PAIRS
 
     def _weigh_pairs(self) -> Survey:
-        task, evidence = self._task, self._evidence
-        weights = self.noise.pair_weights(evidence)
+        task, evidence, noise = self._task, self._evidence, self.noise
+        weights = noise.pair_weights(evidence)
         # Only a pair that was never asked has the worth 1, even if repeats are independent.
-        worth = worth_of_asking(evidence, max(self.noise.correlation, 0.01), task.max_repeats).astype(
-            np.float32
-        )
+        worth = worth_of_asking(evidence, max(noise.correlation, 0.01), task.max_repeats)
         priors = np.zeros(len(weights), np.float32)
         if self._candidates is not None:
             log_odds = self._candidates.log_odds()
             priors[: len(log_odds)], worth[len(log_odds) :] = log_odds, 0
             # A score sways a pair's votes, but joins nothing that the judge said was different.
-            weights += np.minimum(priors, np.where(weights > 0, np.inf, -weights)) * (
-                evidence.tallies.counts > 0
-            )
+            sway = np.minimum(priors, np.where(weights > 0, np.inf, -weights))
+            weights += sway * (evidence.tallies.counts > 0)
         weights[self._must_link], weights[self._cannot_link] = _MUST_LINK_WEIGHT, -np.inf
         worth[self._must_link] = worth[self._cannot_link] = 0
-        sizes = np.arange(task.n + 1)
-        joins = np.maximum(sizes - 1, 0)
-        support = _SUPPORT if task.candidates is not None else _FREE_SUPPORT
-        size_cost = self._match_cost * joins + support * (sizes * np.log(joins + 1) - np.log(4) * joins)
-        yes, _ = self.noise.answer_weights(self.noise.true_yes, self.noise.false_yes)
-        level = item_level(evidence.adjacency, weights, task.constraints.sources)
-        edges, may_ask_any = evidence.adjacency.edges, task.candidates is None
+        yes, no = map(float, noise.answer_weights(noise.true_yes, noise.false_yes))
         return Survey(
-            level, edges, worth, priors, size_cost, float(self._match_cost), float(yes), may_ask_any
+            level=item_level(evidence.adjacency, weights, task.constraints.sources),
+            edges=evidence.adjacency.edges,
+            worth=worth.astype(np.float32),
+            priors=priors,
+            size_cost=self._size_cost(yes),
+            match_cost=self._match_cost,
+            yes_weight=yes,
+            no_weight=no,
+            may_ask_any=task.candidates is None,
         )
+
+    def _size_cost(self, yes_weight: float) -> Floats:
+        """Joining two items costs `_match_cost`; joining two groups of s about 1.4 (s − 1) supports more."""
+        # Where any pair may be asked, a doubtful merge is put to the test instead.
+        support = 0 if self._candidates is None else _SUPPORT_IN_YES_ANSWERS * yes_weight
+        sizes = np.arange(self._task.n + 1)
+        joins = np.maximum(sizes - 1, 0)
+        return self._match_cost * joins + support * (sizes * np.log(joins + 1) - np.log(4) * joins)
 
     def _search(self) -> Int32s:
         level, size_cost, groups = self._survey.level, self._survey.size_cost, self._task.constraints.groups
         if len(self._must_link):
             level = contract(level, groups, int(groups.max()) + 1)
-        # Cheaper joins first: several answers may justify a cluster that none of them would start alone.
-        labels = cycle(level, singletons(level), self._rng, size_cost / 2, 0, by_strongest_edge(level))
-        labels = cycle(level, labels, self._rng, size_cost, split_levels=2)
-        if len(level.weights) > _MAX_EDGES_SEARCHED_TWICE:
-            return labels[groups]
-        # A fresh search can undo what constraints locked in, but may fall short of the last clustering.
-        last = np.empty_like(labels)
-        last[groups] = self.labels
-        return max(
-            (cycle(level, last, self._rng, size_cost, split_levels=2), labels),
-            key=lambda found: weight_inside(level, found) - size_cost[np.bincount(found[groups])].sum(),
-        )[groups]
+        starts = []
+        if self._is_small or not level.sources.size:
+            starts.append(np.empty(len(level.sizes), np.int32))
+            starts[0][groups] = self.labels
+        if self._is_small or level.sources.size:
+            # A fresh start undoes what sources locked in. Its joins are cheaper at first, because several
+            # answers may justify a cluster that none of them would begin alone.
+            starts.append(
+                cycle(level, singletons(level), self._rng, size_cost / 2, 0, by_strongest_edge(level))
+            )
+        order = None if self._is_small else singletons(level)  # reads memory in order
+        found = [cycle(level, start, self._rng, size_cost, 1 + self._is_small, order) for start in starts]
+        scores = [weight_inside(level, each) - size_cost[np.bincount(each[groups])].sum() for each in found]
+        return found[np.argmax(scores)][groups]
 
     def _examine(self) -> None:
         survey, labels = self._survey, self.labels.copy()
@@ -141,12 +153,11 @@ class EntityModel:
         self._doubts = Doubts(
             np.empty((most, 4), np.int32), np.empty(most, np.float32), np.zeros(1, np.int32), _MIN_URGENCY
         )
-        doubting.doubt_cuts(survey, layout, self._doubts)
-        holds, self._leads = doubting.doubt_items(survey, layout, self._doubts)
-        pair_odds, self._tried_merges, self._expected_merges = doubting.doubt_links(
-            survey, layout, holds, self._leads, self._doubts
-        )
-        self.match_chances = chance_of(pair_odds)
+        self._odds = odds = Odds(np.zeros(len(labels)), np.zeros(len(labels)), np.zeros(len(survey.worth)))
+        doubting.doubt_cuts(survey, layout, np.zeros(len(labels)), self._doubts)
+        doubting.doubt_items(survey, layout, new_links(count), odds, self._doubts)
+        self._merges = doubting.doubt_links(survey, layout, new_links(count), odds, self._doubts)
+        self.match_chances = chance_of(odds.pairs)
 
     def _refit(self) -> None:
         evidence, labels = self._evidence, self._layout.labels
@@ -160,9 +171,9 @@ class EntityModel:
             self._candidates.fit(sample, self.match_chances)
         # Each join is one trial that succeeded, however many pairs inside the cluster confirmed it.
         clusters = len(self._layout.starts) - 1
-        links, expected_joins = self._tried_merges, self._expected_merges
+        tried, expected_joins = self._merges
         if self._candidates is None:
             apart = stride * np.count_nonzero(np.not_equal(*labels[evidence.pairs[sample].T]))
-            links = min(clusters * (clusters - 1) / 2, apart)
+            tried = min(comb(clusters, 2), int(apart))
         matches = max(len(labels) - clusters - len(self._must_link), 0) + expected_joins + 1
-        self._match_cost = max(np.log((links - expected_joins + 1) / matches), _MIN_MATCH_COST)
+        self._match_cost = max(log((max(tried - expected_joins, 0) + 1) / matches), _MIN_MATCH_COST)

@@ -44,18 +44,16 @@ class Noise:
     def pair_weights(self, evidence: Evidence) -> Floats:
         """The log-likelihood ratio of each pair's answers."""
         tallies = evidence.tallies
+        discounts = discount(tallies.counts, self.correlation)
         if len(evidence.worker_names) == 1:
             yes, no = self.answer_weights(self.true_yes, self.false_yes)
-            sums = tallies.totals * (yes - no) + tallies.counts * no
-        else:
-            rates = np.tile([[self.true_yes], [self.false_yes]], len(evidence.worker_names))
-            rates[:, : self.workers.shape[1]] = self.workers
-            yes, no = self.answer_weights(rates[0], rates[1])
-            pairs, values, workers = evidence.log()
-            sums = np.bincount(
-                pairs, np.nan_to_num(values * (yes - no)[workers] + no[workers]), len(tallies.counts)
-            )
-        return sums * discount(tallies.counts, self.correlation)
+            return discounts * (tallies.totals * (yes - no) + tallies.counts * no)
+        rates = np.tile([[self.true_yes], [self.false_yes]], len(evidence.worker_names))
+        rates[:, : self.workers.shape[1]] = self.workers
+        yes, no = self.answer_weights(rates[0], rates[1])
+        pairs, values, workers = evidence.log()
+        weights = np.nan_to_num(values * (yes - no)[workers] + no[workers])
+        return discounts * np.bincount(pairs, weights, len(discounts))
 
 
 def fit_noise(evidence: Evidence, sample: Int32s, chances: Floats) -> Noise:

@@ -13,15 +13,16 @@ _PRIOR_SLOPES = np.array([0.0, 0.0, 1.0])
 _PRIOR_PRECISION = np.diag([0.1, 2.0, 2.0])
 _NEWTON_STEPS = 8
 _MAX_LOG_ODDS = 4.0
+_MAX_EXPONENT = 700
 
 
 def chance_of(log_odds: Floats) -> Floats:
-    return 0.5 + 0.5 * np.tanh(0.5 * log_odds)
+    return 1 / (1 + np.exp(np.minimum(-log_odds, _MAX_EXPONENT)))
 
 
 class CandidatePriors:
     def __init__(self, n: int, pairs: Int32s, scores: Floats | None) -> None:
-        log_degrees = np.log(np.maximum(np.bincount(pairs.ravel(), minlength=n), 1)).astype(np.float32)
+        log_degrees = np.log(np.maximum(np.bincount(pairs.ravel(), minlength=n), 1))
         self._features = np.zeros((3, len(pairs)), np.float32)
         self._features[0] = 1
         self._features[1] = _standardised(log_degrees[pairs[:, 0]] + log_degrees[pairs[:, 1]])

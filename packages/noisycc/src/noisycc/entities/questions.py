@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from combicore.arrays import Floats, Int32s
+from combicore.arrays import Bytes, Float32s, Floats, Int32s
 from combicore.jit import kernel
 from noisycc.entities.doubts import Doubts
 from noisycc.entities.survey import Layout, Survey
@@ -20,11 +20,11 @@ def choose_questions(
     doubts: Doubts,
     index: PairIndex,
     size: int,
-    step: float,
     rng: np.random.Generator,
 ) -> Int32s:
-    """Up to `size` pairs. Each further question on a doubt is `step` less urgent, as if the last had helped."""
-    urgency = doubts.urgency[: doubts.count[0]]
+    """Up to `size` pairs. Each further question on a doubt is less urgent, as if the last had helped."""
+    step = (survey.yes_weight - survey.no_weight) / 2
+    urgency = doubts.urgency[: doubts.filled[0]]
     rows = _top(urgency, size)
     ladders = urgency[rows, None] - np.float32(step) * np.arange(_MAX_QUESTIONS_PER_DOUBT, dtype=np.float32)
     chosen = _top(ladders.ravel(), size)
@@ -34,7 +34,7 @@ def choose_questions(
     return _pick_pairs(survey, layout, index.slots, index.pairs, spans, counts, rng.random(len(rows)))
 
 
-def _top(values: Floats, count: int) -> Int32s:
+def _top(values: Float32s, count: int) -> Int32s:
     """The places of the `count` largest values, in rising order. Ties go to the earlier."""
     if len(values) <= count:
         return np.arange(len(values), dtype=np.int32)
@@ -48,7 +48,7 @@ def _top(values: Floats, count: int) -> Int32s:
 def _pick_pairs(
     survey: Survey, layout: Layout, slots: Int32s, known: Int32s, spans: Int32s, counts: Int32s, luck: Floats
 ) -> Int32s:
-    """For each doubt, new pairs between its spans while there are any, and then the known ones of most worth."""
+    """For each doubt: new pairs between its spans while there are any, then the known ones of most worth."""
     pairs, size = np.empty((counts.sum(), 2), np.int32), 0
     planned = np.zeros(len(known), np.uint8)
     for row in range(len(spans)):
@@ -68,7 +68,7 @@ def _pick_pairs(
             pair = _best_known_pair(survey, layout, layout.items[start:end], other_start, other_end, planned)
             if pair == ABSENT:
                 break
-            planned[pair] += 1
+            planned[pair] = min(planned[pair] + 1, 255)
             pairs[size, 0], pairs[size, 1] = known[pair, 0], known[pair, 1]
             size += 1
     return pairs[:size]
@@ -76,9 +76,9 @@ def _pick_pairs(
 
 @kernel
 def _best_known_pair(
-    survey: Survey, layout: Layout, items: Int32s, start: int, end: int, planned: Int32s
+    survey: Survey, layout: Layout, items: Int32s, start: int, end: int, planned: Bytes
 ) -> int:
-    """The pair of most worth from `items` into a span. Ties go to the least planned, then to the likeliest."""
+    """The pair of most worth from `items` into a span. Ties go to the least planned, then the likeliest."""
     level = survey.level
     best, best_merit = ABSENT, 0.0
     for item in items:

@@ -6,12 +6,12 @@ import numpy as np
 
 from combicore.arrays import Float32s, Floats, Int32s
 from combicore.jit import kernel
-from noisycc.solver.level import Level, SourceBits
+from noisycc.solver.level import NO_ALLOCATION, Level, SourceBits
 from noisycc.solver.moves import join_cost
 
 
 class Layout(NamedTuple):
-    """Cluster `c` is `items[starts[c]:starts[c + 1]]`, has the bits `sources[c]`, and `items[places[i]] == i`."""
+    """Cluster `c` is `items[starts[c]:starts[c + 1]]` with `sources[c]`, and `items[places[i]] == i`."""
 
     labels: Int32s
     starts: Int32s
@@ -34,6 +34,7 @@ class Survey(NamedTuple):
     size_cost: Floats
     match_cost: float
     yes_weight: float
+    no_weight: float
     may_ask_any: bool
 
 
@@ -48,7 +49,6 @@ class Links(NamedTuple):
     near: Int32s
 
 
-@kernel
 def new_links(count: int) -> Links:
     return Links(
         np.zeros(count),
@@ -60,7 +60,7 @@ def new_links(count: int) -> Links:
     )
 
 
-@kernel
+@kernel(**NO_ALLOCATION)
 def gather(survey: Survey, layout: Layout, start: int, end: int, links: Links, num_near: int) -> int:
     """Clear the `num_near` links of the last call, total those of a span, and return their number."""
     weight, known, unasked, top_worth, top_prior, near = links

@@ -1,4 +1,4 @@
-"""A Python function as the judge: batched or per pair, sync or async, with bounded concurrency and retries."""
+"""A Python function as the judge: batched or per pair, sync or async, with concurrency and retries."""
 
 import asyncio
 import inspect
@@ -100,7 +100,7 @@ def _collect(running: dict[Future[Checked], slice], deliver: Deliver) -> None:
 
 
 class _EventLoop:
-    """One loop for a whole run, since clients bind to theirs, in a thread, since notebooks already run one."""
+    """One loop for a whole run, as clients bind to theirs; in a thread, as notebooks already run one."""
 
     def __init__(self) -> None:
         self._loop: asyncio.AbstractEventLoop | None = None

@@ -7,6 +7,9 @@ from combicore.arrays import Float32s, Floats, Int64s, as_integers
 from combicore.errors import InputError
 from combicore.jit import kernel
 from noisycc.metrics import as_condensed
+from noisycc.pair_index import condensed_position, scramble, unit_interval
+
+_GOLDEN_GAMMA = np.uint64(0x9E3779B97F4A7C15)
 
 
 class SimulatedOracle:
@@ -23,14 +26,16 @@ class SimulatedOracle:
         checked = as_integers(pairs, np.int64, "pairs", 0, self.n - 1)
         if checked.ndim != 2 or checked.shape[1] != 2:
             raise InputError(f"pairs must have the shape (k, 2), not {checked.shape}")
-        return _pull(self.similarities, self.n, checked, self._rng)
+        return _pull(self.similarities, self.n, checked, self._rng.integers(2**64, dtype=np.uint64))
 
 
 @kernel
-def _pull(similarities: Floats, n: int, pairs: Int64s, rng: np.random.Generator) -> Float32s:
+def _pull(similarities: Floats, n: int, pairs: Int64s, state: np.uint64) -> Float32s:
+    """Draws with SplitMix64 from `state`, which is several times faster than calling NumPy's generator."""
     answers = np.ones(len(pairs), np.float32)
     for row in range(len(pairs)):
-        low, high = min(pairs[row, 0], pairs[row, 1]), max(pairs[row, 0], pairs[row, 1])
-        if low < high:
-            answers[row] = rng.random() < similarities[(low * (2 * n - low - 3) >> 1) + high - 1]
+        first, second = pairs[row, 0], pairs[row, 1]
+        if first != second:
+            state += _GOLDEN_GAMMA
+            answers[row] = unit_interval(scramble(state)) < similarities[condensed_position(n, first, second)]
     return answers

@@ -46,7 +46,7 @@ def block(
     min_score: float = 0.15,
     sources: Iterable[Hashable] | None = None,
 ) -> Candidates:
-    """Pair each text with up to `neighbours` others, from other sources, whose cosine is `min_score` or more."""
+    """Pair each text with up to `neighbours` from other sources whose cosine is `min_score` or more."""
     neighbours = as_count(neighbours, "neighbours", 1, 10_000)
     vectors = _trigram_vectors(list(texts))
     count = vectors.shape[0]

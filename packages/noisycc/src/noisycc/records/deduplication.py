@@ -82,7 +82,7 @@ class Deduplication:
         return Session(len(items), journal=journal, items=items, **(defaults | options))
 
     def estimate(self, **options: Unpack[Options]) -> Estimate:
-        """Rehearse the run for free, with a judge that follows the scores and errs on one answer in twenty."""
+        """Rehearse the run for free, with a judge that follows the scores and errs one time in twenty."""
         pairs, scores = self.candidates
         guess, rng = (
             solve(len(self.records), pairs, scores - _REHEARSAL_SCORE).labels,

@@ -77,6 +77,14 @@ def _read_votes(path: StrPath, columns: Sequence[str]) -> tuple[list[str], Evide
     numbers = {name: number for number, name in enumerate(dict.fromkeys(names))}
     if "" in numbers:
         raise table.error("an id is missing", names.index("") // 2)
+    if (
+        table.header
+        and not columns
+        and table.header[first] in numbers
+        and table.find(*_VALUE_COLUMNS) is None
+    ):
+        cause = f"expected a number, found {table.header[value]!r}; this row has an id, so it is no header"
+        raise InputError(cause, path, table.lines[0] - 1)
     pairs = np.fromiter(map(numbers.__getitem__, names), np.int32, len(names)).reshape(-1, 2)
     values = read_answers(table, value).astype(np.float32)
     distinct = pairs[:, 0] != pairs[:, 1]  # a row that pairs an id with itself only lists that id

@@ -11,6 +11,10 @@ from combicore.jit import kernel
 
 SourceBits = NDArray[np.uint64]
 
+NO_ALLOCATION = {"_nrt": False}
+"""Options for a kernel that creates no array. Numba then counts no references, which would take most of
+the time of a loop that passes tuples of arrays to other kernels."""
+
 
 class Level(NamedTuple):
     """Node `u` stands for `sizes[u]` items and has the edges from `offsets[u]` up to `offsets[u + 1]`.

@@ -4,15 +4,34 @@ The objective is the weight inside clusters, less `size_cost[size]` for each clu
 only the neighbours of nodes that moved, as in Traag's fast Louvain.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
-from combicore.arrays import Floats, Int32s
+from combicore.arrays import Bools, Floats, Int32s
 from combicore.jit import kernel
-from noisycc.solver.level import Level, SourceBits
+from noisycc.solver.level import NO_ALLOCATION, Level, SourceBits
 
+_ALONE = -1
 _TOLERANCE = 1e-12
 # A bound on the visits per node, which only ties going round in circles could reach.
 _MAX_SWEEPS = 50
+
+
+class _Clusters(NamedTuple):
+    """Each cluster's size and sources, and a stack of the `unused` labels."""
+
+    sizes: Int32s
+    sources: SourceBits
+    unused: Int32s
+
+
+class _Neighbourhood(NamedTuple):
+    """The clusters `near` one node, each `seen` once, and their `pull` on it. All zero between nodes."""
+
+    pull: Floats
+    seen: Bools
+    near: Int32s
 
 
 @kernel(inline="always")
@@ -28,15 +47,6 @@ def join_cost(size_cost: Floats, size: int, other_size: int) -> float:
     return size_cost[size + other_size] - size_cost[size] - size_cost[other_size]
 
 
-@kernel(inline="always")
-def _shift(level: Level, node: int, cluster: int, sign: int, sizes: Int32s, sources: SourceBits) -> None:
-    """Add a node to a cluster's totals, or with `sign` −1 take it out."""
-    sizes[cluster] += sign * level.sizes[node]
-    for word in range(sources.shape[1]):
-        sources[cluster, word] ^= level.sources[node, word]
-
-
-@kernel
 def move_nodes(level: Level, labels: Int32s, order: Int32s, size_cost: Floats) -> None:
     """Improve `labels` in place, visiting nodes in `order` first.
 
@@ -44,61 +54,95 @@ def move_nodes(level: Level, labels: Int32s, order: Int32s, size_cost: Floats) -
     a node also takes a move that gains nothing: graphs with weights of ±1 are full of such plateaus.
     """
     count = len(labels)
-    sizes, sources = np.zeros(count, np.int32), np.zeros_like(level.sources)
+    clusters = _Clusters(
+        np.zeros(count, np.int32), np.zeros_like(level.sources), np.empty(count + 1, np.int32)
+    )
+    around = _Neighbourhood(np.zeros(count), np.zeros(count, np.bool_), np.empty(count + 1, np.int32))
+    _move_nodes(level, labels, size_cost, clusters, around, order.copy(), np.ones(count, np.bool_))
+
+
+@kernel(**NO_ALLOCATION)
+def _move_nodes(
+    level: Level,
+    labels: Int32s,
+    size_cost: Floats,
+    clusters: _Clusters,
+    around: _Neighbourhood,
+    queue: Int32s,
+    queued: Bools,
+) -> None:
+    count, sizes, unused = len(labels), clusters.sizes, clusters.unused
     for node in range(count):
-        _shift(level, node, labels[node], 1, sizes, sources)
-    unused, num_unused = np.empty(count + 1, np.int32), 0
+        _shift(level, node, clusters, labels[node], 1)
+    head, waiting, num_unused = 0, count, 0
     for cluster in range(count):
         unused[num_unused] = cluster
         num_unused += sizes[cluster] == 0
-
-    queue, queued = order.copy(), np.ones(count, np.bool_)
-    head, waiting = 0, count
-    pull, seen, near = np.zeros(count), np.zeros(count, np.bool_), np.empty(count + 1, np.int32)
     for visit in range(_MAX_SWEEPS * count):
         if not waiting:
             break
-        node = queue[head]
-        head = head + 1 if head + 1 < count else 0
-        waiting -= 1
-        queued[node] = False
-        home, size = labels[node], level.sizes[node]
-        _shift(level, node, home, -1, sizes, sources)
-
-        num_near = 0
-        for slot in range(level.offsets[node], level.offsets[node + 1]):
-            cluster = labels[level.neighbours[slot]]
-            near[num_near] = cluster
-            num_near += not seen[cluster]
-            seen[cluster] = True
-            pull[cluster] += level.weights[slot]
-
-        best, best_gain = home, pull[home] - join_cost(size_cost, size, sizes[home])
-        if best_gain < 0 and sizes[home]:
-            best, best_gain = unused[num_unused - 1], 0.0
-        best_gain += abs(best_gain) * (-_TOLERANCE if visit < count else _TOLERANCE)
-        for index in range(num_near):
-            cluster = near[index]
-            if pull[cluster] > 0 and cluster != home:
-                gain = pull[cluster] - join_cost(size_cost, size, sizes[cluster])
-                if gain > best_gain and not share_source(level.sources, node, sources, cluster):
-                    best, best_gain = cluster, gain
-            pull[cluster], seen[cluster] = 0.0, False
-
+        node, head, waiting = queue[head], head + 1 if head + 1 < count else 0, waiting - 1
+        queued[node], home = False, labels[node]
+        _shift(level, node, clusters, home, -1)
+        reluctance = -_TOLERANCE if visit < count else _TOLERANCE
+        best = _best_cluster(level, labels, node, size_cost, clusters, around, reluctance)
         if best != home:
-            num_unused -= sizes[best] == 0
+            if best == _ALONE:
+                num_unused -= 1
+                best = unused[num_unused]
             unused[num_unused] = home
             num_unused += sizes[home] == 0
             labels[node] = best
             for slot in range(level.offsets[node], level.offsets[node + 1]):
                 other = level.neighbours[slot]
-                # A friend that the node did not join, or a foe that it did or that it left room for.
+                # A friend that the node did not join, or a foe that it did.
                 if not queued[other] and (labels[other] != best) == (level.weights[slot] > 0):
                     tail = head + waiting
-                    queue[tail if tail < count else tail - count] = other
-                    queued[other] = True
+                    queue[tail if tail < count else tail - count], queued[other] = other, True
                     waiting += 1
-        _shift(level, node, best, 1, sizes, sources)
+        _shift(level, node, clusters, best, 1)
+
+
+@kernel(inline="always")
+def _shift(level: Level, node: int, clusters: _Clusters, cluster: int, sign: int) -> None:
+    """Add a node to a cluster's totals, or with `sign` −1 take it out."""
+    clusters.sizes[cluster] += sign * level.sizes[node]
+    for word in range(level.sources.shape[1]):
+        clusters.sources[cluster, word] ^= level.sources[node, word]
+
+
+@kernel(inline="always")
+def _best_cluster(
+    level: Level,
+    labels: Int32s,
+    node: int,
+    size_cost: Floats,
+    clusters: _Clusters,
+    around: _Neighbourhood,
+    reluctance: float,
+) -> int:
+    """Where a node that was taken out of its cluster gains most: there, in another, or _ALONE."""
+    (pull, seen, near), num_near = around, 0
+    # Unsigned indices spare Numba's test for negative ones.
+    for slot in range(np.uint64(level.offsets[node]), np.uint64(level.offsets[node + 1])):
+        label = np.uint32(labels[np.uint32(level.neighbours[slot])])
+        near[num_near] = label
+        num_near += not seen[label]
+        seen[label] = True
+        pull[label] += level.weights[slot]
+    home, size = labels[node], level.sizes[node]
+    best, best_gain = home, pull[home] - join_cost(size_cost, size, clusters.sizes[home])
+    if best_gain < 0 and clusters.sizes[home]:
+        best, best_gain = _ALONE, 0.0
+    best_gain += abs(best_gain) * reluctance
+    for index in range(num_near):
+        cluster = near[index]
+        if pull[cluster] > best_gain and cluster != home:
+            gain = pull[cluster] - join_cost(size_cost, size, clusters.sizes[cluster])
+            if gain > best_gain and not share_source(level.sources, node, clusters.sources, cluster):
+                best, best_gain = cluster, gain
+        pull[cluster], seen[cluster] = 0.0, False
+    return best
 
 
 @kernel

@@ -46,7 +46,7 @@ def cycle(
     split_levels: int,
     order: Int32s | None = None,
 ) -> Int32s:
-    """Labels no worse than `labels`, which are overwritten. The first `split_levels` levels contract parts."""
+    """Labels no worse than `labels`, which are overwritten. The first `split_levels` levels use parts."""
     if order is None:
         order = rng.permutation(len(labels)).astype(np.int32)
     move_nodes(level, labels, order, size_cost)

@@ -7,15 +7,15 @@
 docs/guarantee.md has the proof, and uses these names.
 """
 
-from math import ceil, log
+from math import ceil, e, log
 
 import numpy as np
 
-from combicore.arrays import Bools, Float32s, Floats, Int32s
+from combicore.arrays import Bools, Floats, Int32s
 from combicore.errors import LimitError
 from combicore.jit import kernel
 from noisycc.evidence import Evidence
-from noisycc.pair_index import pair_hash, scramble
+from noisycc.pair_index import pair_hash, scramble, unit_interval
 from noisycc.repeats import repeats_itself, trial_repeats
 from noisycc.result import Guarantee
 from noisycc.solver.level import clusters_of
@@ -25,16 +25,17 @@ from noisycc.strategies.pivot import pivot_order
 
 _CHALLENGER_ANSWERS_PER_PAIR, _CHALLENGER_ANSWERS_PER_ITEM, _CHALLENGER_ROUNDS = 1.4, 150, 30
 _FIRST_WINDOW, _WINDOW_GROWTH = 4, 1.15
-_DUEL_PATIENCE, _DUEL_BATCHES = 12, 12
-# The proof's constants. The incumbent costs at most 4 OPT + 0.76 ε, and the duel adds a quarter and 0.05 ε.
-_TEST_RATIO, _DUEL_RATIO = 1.5, 1.25
-_DUEL_SHARE = 0.05
+_DUEL_ANSWERS, _DUEL_BATCH = 1200, 80
+# The duel's share of epsilon and of delta, and the lead b that it needs beyond its slope.
+_DUEL_SHARE, _DUEL_LEAD = 0.1, 50
 _MAX_LEAD = 10**6
 
 
 def certified(inquiry: Inquiry, epsilon: float) -> Batches:
     task, evidence, notes = inquiry.task, inquiry.evidence, inquiry.notes
     lead = required_lead(epsilon, task.delta)
+    # Salts the pivots, which must be independent of what an earlier task left in the journal.
+    notes.setdefault("earlier_answers", evidence.num_answers)
     if "challenger" not in notes:
         budget = ceil(
             min(_CHALLENGER_ANSWERS_PER_PAIR * task.num_pairs, _CHALLENGER_ANSWERS_PER_ITEM * task.n)
@@ -51,7 +52,7 @@ def certified(inquiry: Inquiry, epsilon: float) -> Batches:
         yield from inquiry.top_up(pairs, 1)
         wins = np.where(challenger_joins, 1, -1) @ (evidence.mean_answers(pairs) - 0.5) > 0
     else:
-        yield from _duel(inquiry, pairs, challenger_joins, winning_lead(len(pairs), epsilon, task.delta))
+        yield from _duel(inquiry, pairs, challenger_joins, duel_slope(len(pairs), epsilon, task.delta))
         wins = notes["challenger_wins"]
     inquiry.labels = challenger if wins else incumbent
     inquiry.guarantee = Guarantee(
@@ -60,15 +61,15 @@ def certified(inquiry: Inquiry, epsilon: float) -> Batches:
 
 
 def required_lead(epsilon: float, delta: float) -> int:
-    """The least h with 1 + q(c)(e^θ − 1) ≤ e^(1.5 θ c) for all c, where q(c) = c^h / (c^h + (1 − c)^h)."""
-    theta = 2 * log(1 / ((1 - _DUEL_SHARE) * delta)) / ((1 - _DUEL_SHARE) * epsilon / _DUEL_RATIO)
+    """The least h with 1 + q(c)(e^θ − 1) ≤ e^(2θc) for all c, where q(c) = c^h / (c^h + (1 − c)^h)."""
+    theta = 2 * log(1 / ((1 - _DUEL_SHARE) * delta)) / ((1 - _DUEL_SHARE) * epsilon)
     # Both sides rise with c, so comparing q at each cell's right end with the bound at its left is rigorous.
     # Below the first cell q(c) ≤ c·(q/c at that cell) and e^x − 1 ≥ x, which the first comparison covers.
     edges = np.geomspace(1e-3 / max(theta, 1), 1 - 1e-9, 20_000)
     left, right = edges[:-1], edges[1:]
     log_excess = theta + np.log(-np.expm1(-theta))
-    log_room = _TEST_RATIO * theta * left + np.log(-np.expm1(-_TEST_RATIO * theta * left))
-    log_room[0] = np.log(_TEST_RATIO * theta * left[0])
+    log_room = 2 * theta * left + np.log(-np.expm1(-2 * theta * left))
+    log_room[0] = np.log(2 * theta * left[0])
     lead = 1
     while lead <= _MAX_LEAD:
         if (log_excess - np.logaddexp(0, lead * np.log((1 - right) / right)) <= log_room).all():
@@ -77,13 +78,15 @@ def required_lead(epsilon: float, delta: float) -> int:
     raise LimitError(f"epsilon {epsilon:g} would take over {_MAX_LEAD:,} answers on each pair")
 
 
-def winning_lead(differences: int, epsilon: float, delta: float) -> int:
-    """The least b with D · 1.25^−b ≤ 0.05 ε · 0.05 δ, for clusterings that differ on D pairs."""
-    return max(ceil(log(max(differences, 1) / (_DUEL_SHARE**2 * epsilon * delta)) / log(_DUEL_RATIO)), 1)
+def duel_slope(differences: int, epsilon: float, delta: float) -> float:
+    """The least κ ≥ 0 with D e^(−2bκ) / 2eb ≤ 0.1 ε · 0.1 δ, for clusterings that differ on D pairs."""
+    return log(max(differences / (2 * e * _DUEL_LEAD * _DUEL_SHARE**2 * epsilon * delta), 1)) / (
+        2 * _DUEL_LEAD
+    )
 
 
 def _try_repeats(inquiry: Inquiry) -> Batches:
-    """Settle whether the judge repeats itself, on the answers that fit the clustering worst."""
+    """Settle whether the judge repeats itself, on the answers that fit worst."""
     evidence = inquiry.evidence
     answered = np.flatnonzero(evidence.tallies.counts).astype(np.int32)
     missing = trial_repeats(evidence) - evidence.num_repeats
@@ -94,22 +97,22 @@ def _try_repeats(inquiry: Inquiry) -> Batches:
 
 
 def _rounded(evidence: Evidence, start: int, seed: int) -> tuple[Int32s, Bools]:
-    """The pairs of the answers from `start` on, and those answers rounded to 1 with their value as chance."""
+    """The answers from `start` on: their pairs, and each rounded up with its value as the chance."""
     log = evidence.log(start)
     coins = _coins(evidence.pairs, log.pairs, evidence.asks(), np.uint64(seed))
     return log.pairs, coins < np.nan_to_num(log.values, nan=0.5)
 
 
 @kernel
-def _coins(known: Int32s, pairs: Int32s, asks: Int32s, seed: np.uint64) -> Float32s:
+def _coins(known: Int32s, pairs: Int32s, asks: Int32s, seed: np.uint64) -> Floats:
     """A uniform number for each of the latest answers, fixed by its pair and its place among that pair's."""
-    coins = np.empty(len(pairs), np.float32)
+    coins = np.empty(len(pairs))
     for row in range(len(pairs) - 1, -1, -1):
         pair = pairs[row]
         bits = scramble(
             pair_hash(known[pair, 0], known[pair, 1]) + scramble(scramble(seed) + np.uint64(asks[pair]))
         )
-        coins[row] = (bits >> np.uint64(40)) / 2.0**24
+        coins[row] = unit_interval(bits)
         asks[pair] -= 1
     return coins
 
@@ -151,7 +154,8 @@ def _pivot_on_tests(inquiry: Inquiry, tests: _Tests, guide: Int32s, labels: Int3
     """
     unsettled, window = pivot_order(inquiry), float(_FIRST_WINDOW)
     while len(unsettled) > 1:
-        remaining, batches, size = unsettled, [], 0
+        batches: list[Int32s] = []
+        remaining, size = unsettled, 0
         while len(remaining) > 1 and len(batches) < window and size < MAX_BATCH:
             centre, others = remaining[0], remaining[1:]
             pairs = inquiry.star(centre, others)
@@ -180,20 +184,20 @@ def _differences(evidence: Evidence, first: Int32s, second: Int32s) -> tuple[Int
     return np.concatenate(found), np.arange(len(found[0]) + len(found[1])) < len(found[0])
 
 
-def _duel(inquiry: Inquiry, pairs: Int32s, challenger_joins: Bools, target: int) -> Batches:
-    """Ask random differences until the challenger leads by `target`, or is unlikely to. Notes the verdict."""
+def _duel(inquiry: Inquiry, pairs: Int32s, challenger_joins: Bools, slope: float) -> Batches:
+    """Ask random differences until the challenger's lead after t answers is b + κt, or is unlikely to be."""
     evidence, notes = inquiry.evidence, inquiry.notes
     start = notes.setdefault("duel_start", evidence.num_answers)
     side = np.zeros(len(evidence.index), np.int32)
     side[pairs] = np.where(challenger_joins, 1, -1)
-    most = _DUEL_PATIENCE * target if len(pairs) else 0
-    draws = inquiry.rng("duel").choice(pairs, most) if most else pairs
+    draws = inquiry.rng("duel").choice(pairs, _DUEL_ANSWERS) if len(pairs) else pairs
     while True:
         asked, answers = _rounded(evidence, start, inquiry.task.seed)
-        lead, left = int(side[asked] @ np.where(answers, 1, -1)), most - len(asked)
+        lead = float(side[asked] @ np.where(answers, 1, -1) - slope * len(asked))
+        left = max(len(draws) - len(asked), 0)
         # Going on is pointless if even a generous estimate of the challenger's rate would fall short.
         hope = lead + left * (lead + 2 * np.sqrt(len(asked)) + 1) / (len(asked) + 1)
-        if lead >= target or left <= 0 or hope < target:
-            notes["challenger_wins"] = lead >= target
+        if lead >= _DUEL_LEAD or hope < _DUEL_LEAD or not left:
+            notes["challenger_wins"] = lead >= _DUEL_LEAD
             return
-        yield draws[len(asked) :][: max(target - lead, most // _DUEL_BATCHES)]
+        yield draws[len(asked) :][:_DUEL_BATCH]

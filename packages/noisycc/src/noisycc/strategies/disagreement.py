@@ -49,7 +49,7 @@ def resolve_disagreements(inquiry: Inquiry, budget: int, rounds: int) -> Batches
 
 
 def _allocate(doubt: Floats, answers: Int32s, size: int, rng: np.random.Generator) -> Int32s:
-    """About `size` more answers, so that each pair that gets any ends with a total in proportion to its doubt."""
+    """About `size` more answers, which bring the pairs that get any to totals in proportion to doubt."""
     doubted = np.flatnonzero(doubt)
     doubted = doubted[np.argsort(answers[doubted] / doubt[doubted])]
     scale = ((size + answers[doubted].cumsum()) / doubt[doubted].cumsum()).min(initial=2.0**62)
@@ -58,7 +58,7 @@ def _allocate(doubt: Floats, answers: Int32s, size: int, rng: np.random.Generato
 
 
 class _Solutions:
-    """Clusterings of matrices drawn from the posterior. Keeps the inquiry's labels at the best for their mean."""
+    """Clusterings of matrices drawn from the posterior. The one for their mean goes to the inquiry."""
 
     def __init__(self, inquiry: Inquiry, pairs: Int32s, rng: np.random.Generator) -> None:
         self._inquiry, self._pairs, self._rng = inquiry, pairs, rng

@@ -53,10 +53,12 @@ class Inquiry:
         missing = np.maximum(np.asarray(asks, np.int64) - self.evidence.asks(pairs), 0)
         if (total := missing.sum()) > MAX_QUERIES and (self.task.budget or total) > MAX_QUERIES:
             raise LimitError(f"this would take {total:,} more queries; the limit is {MAX_QUERIES:,}")
-        while missing.any():
-            share = np.minimum(missing, max(MAX_BATCH // np.count_nonzero(missing), 1))
+        while total > MAX_BATCH:
+            share = np.minimum(missing, max(MAX_BATCH // int(np.count_nonzero(missing)), 1))
             yield np.repeat(pairs, share)
-            missing -= share
+            missing, total = missing - share, total - share.sum()
+        if total:
+            yield np.repeat(pairs, missing)
 
     def batch_sizes(self, budget: int, rounds: int, first: int) -> Iterator[int]:
         """Sizes that spend `budget` answers in all over `rounds` batches.

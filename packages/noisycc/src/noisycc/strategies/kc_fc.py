@@ -14,19 +14,20 @@ from combicore.arrays import Floats, Int32s, Int64s
 from combicore.jit import kernel
 from noisycc.result import Guarantee
 from noisycc.strategies.inquiry import Batches, Inquiry
-from noisycc.strategies.pivot import pivot
+from noisycc.strategies.pivot import pivot_on_all_pairs, pivot_order
 
 
 def kc_fc(inquiry: Inquiry, epsilon: float) -> Batches:
     task = inquiry.task
-    yield from threshold_bandit(inquiry, inquiry.all_pairs(), epsilon / (12 * task.num_pairs), task.delta)
+    pairs = inquiry.all_pairs()
+    yield from threshold_bandit(inquiry, pairs, epsilon / (12 * task.num_pairs), task.delta)
     # A decided pair is good exactly if its mean is above ½, unless both verdicts hold and either will do.
-    yield from pivot(inquiry, lambda remaining: 1)
+    inquiry.labels = pivot_on_all_pairs(pivot_order(inquiry), inquiry.evidence.mean_answers(pairs) > 0.5)
     inquiry.guarantee = Guarantee(epsilon, task.delta, "similarities")
 
 
 def threshold_bandit(inquiry: Inquiry, pairs: Int32s, slack: float, delta: float) -> Batches:
-    """Ask until, with probability 1 − delta, every pair's mean is on the right side of ½ or within `slack`."""
+    """Ask until, with probability 1 − delta, each mean is on the right side of ½ or within `slack`."""
     evidence, log_scale = inquiry.evidence, np.log(4 * len(pairs) / delta)
     margins = np.empty(0)
     while len(pairs):

@@ -7,12 +7,18 @@ from collections.abc import Callable
 
 import numpy as np
 
-from combicore.arrays import Int32s
+from combicore.arrays import Bools, Int32s
+from combicore.jit import kernel
+from noisycc.pair_index import condensed_position
 from noisycc.strategies.inquiry import Batches, Inquiry
 
 
 def pivot_order(inquiry: Inquiry) -> Int32s:
-    return inquiry.rng("pivots").permutation(inquiry.task.n).astype(np.int32)
+    return (
+        inquiry.rng(f"pivots {inquiry.notes.get('earlier_answers', 0)}")
+        .permutation(inquiry.task.n)
+        .astype(np.int32)
+    )
 
 
 def pivot(inquiry: Inquiry, asks: Callable[[int], int]) -> Batches:
@@ -25,6 +31,18 @@ def pivot(inquiry: Inquiry, asks: Callable[[int], int]) -> Batches:
         joins = inquiry.evidence.mean_answers(pairs) > 0.5
         inquiry.labels[others[joins]] = centre
         remaining = others[~joins]
+
+
+@kernel
+def pivot_on_all_pairs(order: Int32s, alike: Bools) -> Int32s:
+    """The labels when every pair is known. `alike` is in the order of `numpy.triu_indices`."""
+    n, labels = len(order), np.full(len(order), -1, np.int32)
+    for centre in order:
+        if labels[centre] < 0:
+            for other in range(n):
+                if other == centre or (labels[other] < 0 and alike[condensed_position(n, centre, other)]):
+                    labels[other] = centre
+    return labels
 
 
 def kwikcluster(inquiry: Inquiry) -> Batches:

@@ -8,14 +8,16 @@ from noisycc.solver.known_weights import solve_graph
 from noisycc.strategies.inquiry import Batches, Inquiry
 
 # Each round passes over all known pairs, so large jobs take fewer and larger ones.
-_PAIR_VISITS, _MIN_ROUNDS = 70_000_000, 12
+_PAIRS_FOR_ALL_ROUNDS, _MIN_ROUNDS = 50_000, 8
 _MIN_CORRELATION = 0.1
 
 
 def place(inquiry: Inquiry, budget: int, rounds: int) -> Batches:
     task, evidence = inquiry.task, inquiry.evidence
     most_pairs = min(budget // 2, task.num_pairs) if task.candidates is None else len(task.candidates)
-    rounds = min(rounds, max(_PAIR_VISITS // max(most_pairs, 1), _MIN_ROUNDS))
+    rounds = min(
+        rounds, max(round(rounds * (_PAIRS_FOR_ALL_ROUNDS / max(most_pairs, 1)) ** 0.5), _MIN_ROUNDS)
+    )
     model = EntityModel(task, evidence, inquiry.rng("entities"))
     model.update()
     inquiry.labels = model.labels
@@ -26,8 +28,8 @@ def place(inquiry: Inquiry, budget: int, rounds: int) -> Batches:
         yield batch
         model.update()
         inquiry.labels = model.labels
-    model.update()
-    inquiry.labels = model.labels if task.objective == "entities" else _cheapest(inquiry, model)
+    if task.objective == "cost":
+        inquiry.labels = _cheapest(inquiry, model)
 
 
 def _cheapest(inquiry: Inquiry, model: EntityModel) -> Int32s:

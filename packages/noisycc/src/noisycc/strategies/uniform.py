@@ -5,7 +5,7 @@ from math import ceil, comb, log
 from combicore.errors import LimitError
 from noisycc.result import Guarantee
 from noisycc.strategies.inquiry import Batches, Inquiry
-from noisycc.strategies.pivot import pivot
+from noisycc.strategies.pivot import pivot_on_all_pairs, pivot_order
 from noisycc.task import MAX_QUERIES
 
 
@@ -29,5 +29,6 @@ def uniform_fb(inquiry: Inquiry) -> Batches:
 
 
 def _ask_all_and_pivot(inquiry: Inquiry, asks: int) -> Batches:
-    yield from inquiry.top_up(inquiry.all_pairs(), asks)
-    yield from pivot(inquiry, lambda remaining: asks)
+    pairs = inquiry.all_pairs()
+    yield from inquiry.top_up(pairs, asks)
+    inquiry.labels = pivot_on_all_pairs(pivot_order(inquiry), inquiry.evidence.mean_answers(pairs) > 0.5)
