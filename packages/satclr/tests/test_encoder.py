@@ -1,3 +1,7 @@
+import tarfile
+from itertools import product
+from math import prod
+
 import numpy as np
 import pytest
 import torch
@@ -5,10 +9,10 @@ from hypothesis import given
 from satclr_brute_force import formulas
 
 import satclr
-from combicore import CNF, InputError
+from combicore import CNF, InputError, read_dimacs
 from satclr.encoders.messages import clause_messages, plain_clause_messages
 
-ROUNDING = 1e-4
+ROUNDING = 1e-5
 
 
 def scrambled(cnf, rng):
@@ -67,6 +71,24 @@ def test_embeddings_ignore_order_names_and_signs():
     embeddings = satclr.embed(cnfs)
     np.testing.assert_allclose(satclr.embed(scrambled(cnf, rng) for cnf in cnfs), embeddings, atol=ROUNDING)
     assert len(np.unique(embeddings.round(3), axis=0)) == len(cnfs)
+
+
+def test_rounding_does_not_break_the_symmetry_of_xor_constraints():
+    rng = np.random.default_rng(0)
+    odd_signs = [signs for signs in product((1, -1), repeat=3) if prod(signs) < 0]
+    triples = [rng.choice(40, 3, replace=False) + 1 for _ in range(40)]
+    cnf = CNF.from_lists([[1], [-2], *(triple * signs for triple in triples for signs in odd_signs)])
+    np.testing.assert_allclose(*satclr.embed([cnf, scrambled(cnf, rng)]), atol=ROUNDING)
+
+
+def test_rounding_does_not_break_the_symmetry_of_satlibs_parity_formulas(combi_data, tmp_path):
+    with tarfile.open(combi_data / "satclr" / "parity.tar.xz") as files:
+        files.extractall(tmp_path, filter="data")
+    cnfs, rng = [read_dimacs(path) for path in sorted(tmp_path.rglob("*.cnf"))], np.random.default_rng(0)
+    assert cnfs
+    np.testing.assert_allclose(
+        satclr.embed(scrambled(cnf, rng) for cnf in cnfs), satclr.embed(cnfs), atol=ROUNDING
+    )
 
 
 def test_embeddings_ignore_the_rest_of_the_batch():

@@ -17,6 +17,7 @@ from satclr.settings import LightSettings
 
 MAX_WIDTH = 1024
 MAX_ROUNDS = 1000
+_BLOCK_ROWS = 1024  # even, to keep a variable's literals together, and small enough for the processor's cache
 # At the start, short clauses pass a message and long ones do not, as in unit propagation.
 _SIGNAL_SCALE, _SIGNAL_BIAS, _CLAUSE_BIAS = 0.5, -0.4, 1.0
 
@@ -37,7 +38,7 @@ class LightEncoder(nn.Module):
         self.initial_state = nn.Parameter(torch.randn(width))
         self.signal = nn.Linear(width, width)
         self.clause_bias = nn.Parameter(torch.full((width,), _CLAUSE_BIAS))
-        self.hidden = nn.Linear(4 * width, hidden_width)  # reads [m, m of ¬l, h, h of ¬l]
+        self.hidden = nn.Linear(4 * width, hidden_width)
         self.update = nn.Linear(hidden_width, width)
         self.norm = nn.LayerNorm(width)
         with torch.no_grad():
@@ -45,21 +46,19 @@ class LightEncoder(nn.Module):
             self.signal.bias.fill_(_SIGNAL_BIAS)
 
     def forward(self, graph: FormulaGraph, rounds: int | None = None) -> Embeddings:
-        width = self.settings.width
-        # Products take a variable's two literals as one row, which saves gathering each one's negation.
-        message_weight, state_weight = (_for_both_signs(half) for half in self.hidden.weight.chunk(2, dim=1))
-        hidden_bias = self.hidden.bias.repeat(2)
         states = self.initial_state.repeat(2 * len(graph.owners), 1)
         for _ in range(self.settings.rounds if rounds is None else rounds):
             messages = clause_messages(self.signal(states), self.clause_bias, graph)
-            hidden = torch.addmm(hidden_bias, messages.view(-1, 2 * width), message_weight)
-            hidden = hidden.addmm_(states.view(-1, 2 * width), state_weight).relu_()
-            states = self.norm(states + self.update(hidden.view(-1, self.settings.hidden_width)))
-        variables = states.view(-1, 2, width).mean(dim=1)
+            blocks = map(self._next_states, messages.split(_BLOCK_ROWS), states.split(_BLOCK_ROWS))
+            states = torch.cat(list(blocks))
+        variables = states.unflatten(0, (-1, 2)).mean(dim=1)
         return Embeddings(graph.mean_by_formula(variables), variables)
 
+    def _next_states(self, messages: Tensor, states: Tensor) -> Tensor:
+        # A literal and its negation get rows of one layout, so that even their rounding is the same.
+        inputs = torch.cat((messages, _of_negation(messages), states, _of_negation(states)), dim=1)
+        return self.norm(states + self.update(self.hidden(inputs).relu_()))
 
-def _for_both_signs(weight: Tensor) -> Tensor:
-    """From weights on [a literal, its negation], the matrix that serves both literals of a variable."""
-    own, negation = weight.chunk(2, dim=1)
-    return torch.cat((weight, torch.cat((negation, own), dim=1))).T
+
+def _of_negation(rows: Tensor) -> Tensor:
+    return rows.unflatten(0, (-1, 2)).flip(1).flatten(0, 1)

@@ -2,6 +2,9 @@
 
 In torch this takes a row for every occurrence of a literal. The kernels keep one row, for the clause at hand,
 and their backward pass computes it again. Devices other than the CPU take the plain torch path.
+
+Sums are taken in double precision, so that the order of their terms does not show in single precision. On
+symmetric formulas, such as parity constraints, the rounds would magnify a difference in the last digit.
 """
 
 from typing import Any
@@ -11,7 +14,7 @@ import torch
 from torch import Tensor
 from torch.autograd.function import once_differentiable
 
-from combicore.arrays import Float32s, Int32s, Int64s
+from combicore.arrays import Float32s, Floats, Int32s, Int64s
 from combicore.jit import kernel
 from satclr.encoders.graph import FormulaGraph
 
@@ -26,18 +29,19 @@ def clause_messages(signals: Tensor, bias: Tensor, graph: FormulaGraph) -> Tenso
 
 
 def plain_clause_messages(signals: Tensor, bias: Tensor, graph: FormulaGraph) -> Tensor:
-    clause_at, sent = torch.repeat_interleave(graph.offsets.diff()), signals[graph.literals]
-    totals = bias.expand(len(graph.offsets) - 1, -1).index_add(0, clause_at, sent)
-    return torch.zeros_like(signals).index_add(0, graph.literals, (totals[clause_at] - sent).relu())
+    clause_at, sent = torch.repeat_interleave(graph.offsets.diff()), signals.double()[graph.literals]
+    totals = bias.double().expand(len(graph.offsets) - 1, -1).index_add(0, clause_at, sent)
+    heard = (totals[clause_at] - sent).relu()
+    return sent.new_zeros(signals.shape).index_add(0, graph.literals, heard).to(signals.dtype)
 
 
 class _CompiledMessages(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, signals: Tensor, bias: Tensor, graph: FormulaGraph) -> Tensor:
         context.save_for_backward(graph.literals, graph.offsets, signals, bias)
-        messages = torch.zeros_like(signals)
+        messages = torch.zeros_like(signals, dtype=torch.float64)
         _forward(*_arrays(graph.literals, graph.offsets, signals, bias, messages))
-        return messages
+        return messages.float()
 
     @staticmethod
     @once_differentiable
@@ -54,7 +58,7 @@ def _arrays(*tensors: Tensor) -> list[Any]:
 
 @kernel(inline="always")
 def _sum_clause(
-    literals: Int32s, start: int, end: int, signals: Float32s, bias: Float32s, total: Float32s
+    literals: Int32s, start: int, end: int, signals: Float32s, bias: Float32s, total: Floats
 ) -> None:
     for feature in range(len(total)):
         total[feature] = bias[feature]
@@ -65,11 +69,9 @@ def _sum_clause(
 
 
 @kernel
-def _forward(
-    literals: Int32s, offsets: Int64s, signals: Float32s, bias: Float32s, messages: Float32s
-) -> None:
+def _forward(literals: Int32s, offsets: Int64s, signals: Float32s, bias: Float32s, messages: Floats) -> None:
     """Add m to `messages`."""
-    total = np.empty_like(bias)
+    total = np.empty(len(bias), np.float64)
     for clause in range(len(offsets) - 1):
         _sum_clause(literals, offsets[clause], offsets[clause + 1], signals, bias, total)
         for position in range(offsets[clause], offsets[clause + 1]):
@@ -89,7 +91,7 @@ def _backward(
     bias_gradient: Float32s,
 ) -> None:
     """Add to the gradients. A literal gets what passes the relu of each other literal in its clause."""
-    total, passed = np.empty_like(bias), np.zeros_like(bias)
+    total, passed = np.empty(len(bias), np.float64), np.zeros_like(bias)
     for clause in range(len(offsets) - 1):
         _sum_clause(literals, offsets[clause], offsets[clause + 1], signals, bias, total)
         for position in range(offsets[clause], offsets[clause + 1]):
