@@ -19,6 +19,7 @@ from typing import Any, TypeVar, cast, overload
 
 import numba
 from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.core.runtime import rtsys
 from numba.extending import is_jitted
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -54,7 +55,9 @@ class _ImportAwareCache(FunctionCache):
         self._cache_file = IndexDataCacheFile(self._cache_path, self._impl.filename_base, stamp)
 
     def load_overload(self, signature: Any, target_context: Any) -> Any:
-        compiled = super().load_overload(signature, target_context)
+        # Numba would first import its whole compiler, and SciPy. Loading needs only the runtime.
+        rtsys.initialize(target_context)
+        compiled = self._load_overload(signature, target_context)
         if compiled is None:
             _announce_compilation()
         return compiled

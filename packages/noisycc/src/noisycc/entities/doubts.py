@@ -100,12 +100,12 @@ def doubt_cuts(survey: Survey, layout: Layout, pull: Floats, doubts: Doubts) -> 
             items[place], places[item] = item, place
             for slot in range(level.offsets[item], level.offsets[item + 1]):
                 other = level.neighbours[slot]
-                if layout.labels[other] == cluster:
+                if layout.across[slot] == cluster:
                     sign = 1 if places[other] > place else -1
                     pull[other] += level.weights[slot]
                     cut += sign * level.weights[slot]
                     crossing += sign
-                    open_pairs += sign * (survey.worth[survey.edges[slot]] > 0)
+                    open_pairs += sign * (survey.worth[slot] > 0)
             before, after = place + 1 - start, end - place - 1
             lead = cut - join_cost(survey.size_cost, before, after)
             if before > 1 and lead < weakest_lead:
@@ -117,18 +117,16 @@ def doubt_cuts(survey: Survey, layout: Layout, pull: Floats, doubts: Doubts) -> 
 
 @kernel(**NO_ALLOCATION)
 def doubt_items(survey: Survey, layout: Layout, links: Links, odds: Odds, doubts: Doubts) -> None:
-    """Doubt each item's place, and fill `odds.holds` and `odds.leads`."""
-    num_clusters = len(layout.starts) - 1
+    """Doubt the place of each item that is not alone, and fill its `odds.holds` and `odds.leads`."""
     holds, leads, num_near = odds.holds, odds.leads, 0
     for place, item in enumerate(layout.items):
         home = layout.labels[item]
         mates = size_of(layout, home) - 1
+        if not mates:
+            continue
         num_near = gather(survey, layout, place, place + 1, links, num_near)
-        if mates:
-            holds[item] = links.weight[home] - survey.match_cost
-        untested = survey.may_ask_any * (num_clusters - 1 - num_near + (links.known[home] > 0))
-        elsewhere = (mates > 0) + (mates == 0) * untested * np.exp(-survey.match_cost)
-        rival, rival_odds = home, -np.inf
+        holds[item] = links.weight[home] - survey.match_cost
+        rival, rival_odds, elsewhere = home, -np.inf, 1.0
         for index in range(num_near):
             cluster = links.near[index]
             if cluster != home and not share_source(survey.level.sources, item, layout.sources, cluster):
@@ -136,9 +134,7 @@ def doubt_items(survey: Survey, layout: Layout, links: Links, odds: Odds, doubts
                 elsewhere += np.exp(min(joining, _MAX_EXPONENT))
                 if joining > rival_odds:
                     rival, rival_odds = cluster, joining
-        leads[item] = holds[item] - np.log(elsewhere + np.exp(-_MAX_EXPONENT))
-        if not mates:
-            continue
+        leads[item] = holds[item] - np.log(elsewhere)
         here = (place, place + 1)
         if mates > 1 or place == layout.starts[home] or rival_odds > 0:  # a cluster of two has one doubt
             stake = mates * best_worth(survey, links, home, mates)
@@ -152,21 +148,26 @@ def doubt_items(survey: Survey, layout: Layout, links: Links, odds: Odds, doubts
 def doubt_links(
     survey: Survey, layout: Layout, links: Links, odds: Odds, doubts: Doubts
 ) -> tuple[int, float]:
-    """Doubt each two clusters that a known pair links, and fill `odds.pairs`.
+    """Doubt each two clusters that a known pair links, and fill the rest of `odds`.
 
     Returns how many merges have been asked about, and how many of those are expected to be right after all.
     """
     tried, expected_merges = 0, 0.0
-    level, labels, places = survey.level, layout.labels, layout.places
-    (holds, leads, pair_odds), num_near = odds, 0
+    num_near = 0
     for home in range(len(layout.starts) - 1):
         start, end = span_of(layout, home)
         num_near = gather(survey, layout, start, end, links, num_near)
+        elsewhere = survey.may_ask_any * (len(layout.starts) - 2 - num_near) * np.exp(-survey.match_cost)
         for index in range(num_near):
             cluster = links.near[index]
+            if cluster < home and end - start > 1:
+                continue
             size = size_of(layout, cluster)
             links.weight[cluster] = log_odds_of_join(survey, links, cluster, end - start, size)
-            if cluster > home and not share_source(layout.sources, home, layout.sources, cluster):
+            if share_source(layout.sources, home, layout.sources, cluster):
+                continue
+            elsewhere += np.exp(min(links.weight[cluster], _MAX_EXPONENT))
+            if cluster > home:
                 num_pairs = (end - start) * size
                 bias = _split_bias(end - start, size, unasked_pairs(survey, links, cluster, num_pairs))
                 stake = num_pairs * best_worth(survey, links, cluster, num_pairs)
@@ -176,23 +177,33 @@ def doubt_links(
                 if links.unasked[cluster] < links.known[cluster]:
                     tried += 1
                     expected_merges += 1 / (1 + np.exp(max(-links.weight[cluster], 0.0)))
+        if end - start == 1:
+            odds.leads[layout.items[start]] = -np.log(elsewhere + np.exp(-_MAX_EXPONENT))
         for item in layout.items[start:end]:
-            for slot in range(level.offsets[item], level.offsets[item + 1]):
-                other, pair = level.neighbours[slot], survey.edges[slot]
-                if labels[other] == home:
-                    pair_odds[pair] = min(leads[item], leads[other])
-                elif labels[other] < home:
-                    continue
-                elif not share_source(layout.sources, home, layout.sources, labels[other]):
-                    pair_odds[pair] = min(links.weight[labels[other]], 0.0)
-                elif share_source(level.sources, item, level.sources, other):
-                    pair_odds[pair] = -np.inf
-                else:  # the clusters cannot merge, but these two could leave them for each other
-                    weight = survey.priors[pair] if survey.worth[pair] == 1 else level.weights[slot]
-                    pair_odds[pair] = weight - survey.match_cost - holds[item] - holds[other]
-                    here, there = (places[item], places[item] + 1), (places[other], places[other] + 1)
-                    raise_doubt(doubts, here, there, -pair_odds[pair], 2 * survey.worth[pair])
+            _weigh_edges(survey, layout, links, odds, item, doubts)
     return tried, expected_merges
+
+
+@kernel(inline="always")
+def _weigh_edges(survey: Survey, layout: Layout, links: Links, odds: Odds, item: int, doubts: Doubts) -> None:
+    """Fill `odds.pairs` for an item's edges, where `links.weight` has the log-odds of merging its cluster."""
+    level, places, home = survey.level, layout.places, layout.labels[item]
+    holds, leads, pair_odds = odds
+    for slot in range(level.offsets[item], level.offsets[item + 1]):
+        other, cluster, pair = level.neighbours[slot], layout.across[slot], survey.edges[slot]
+        if cluster == home:
+            pair_odds[pair] = min(leads[item], leads[other])
+        elif cluster < home:
+            continue
+        elif not share_source(layout.sources, home, layout.sources, cluster):
+            pair_odds[pair] = min(links.weight[cluster], 0.0)
+        elif share_source(level.sources, item, level.sources, other):
+            pair_odds[pair] = -np.inf
+        else:  # the clusters cannot merge, but these two could leave them for each other
+            weight = survey.priors[slot] if survey.worth[slot] == 1 else level.weights[slot]
+            pair_odds[pair] = weight - survey.match_cost - holds[item] - holds[other]
+            here, there = (places[item], places[item] + 1), (places[other], places[other] + 1)
+            raise_doubt(doubts, here, there, -pair_odds[pair], 2 * survey.worth[slot])
 
 
 @kernel(**NO_ALLOCATION)

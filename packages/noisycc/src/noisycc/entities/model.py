@@ -17,7 +17,7 @@ from noisycc.entities.priors import CandidatePriors, chance_of
 from noisycc.entities.questions import choose_questions
 from noisycc.entities.survey import Layout, Survey, new_links
 from noisycc.evidence import Evidence
-from noisycc.repeats import worth_of_asking
+from noisycc.repeats import repeats_itself, worth_of_asking
 from noisycc.solver.level import contract, item_level, members_by_group, renumber, weight_inside
 from noisycc.solver.moves import by_strongest_edge
 from noisycc.solver.multilevel import cycle, singletons
@@ -25,9 +25,11 @@ from noisycc.task import Task
 
 _SUPPORT_IN_YES_ANSWERS = 0.25
 _MIN_MATCH_COST = 0.3
+_MAX_SCEPTICISM = 0.8
+_MIN_CORRELATION = 0.01
 _MUST_LINK_WEIGHT = 1e6
 # A question is not worth asking if it is expected to mend fewer wrong pairs than this.
-_MIN_URGENCY = log(1e-5)
+_MIN_URGENCY = log(1e-6)
 _MAX_FITTED_PAIRS = 50_000
 _FIRST_FITS = 5
 # Up to this many known pairs, further passes cost nothing that anyone would notice.
@@ -90,36 +92,41 @@ class EntityModel:
         task, evidence, noise = self._task, self._evidence, self.noise
         weights = noise.pair_weights(evidence)
         # Only a pair that was never asked has the worth 1, even if repeats are independent.
-        worth = worth_of_asking(evidence, max(noise.correlation, 0.01), task.max_repeats)
+        worth = worth_of_asking(evidence, max(noise.correlation, _MIN_CORRELATION), task.max_repeats)
         priors = np.zeros(len(weights), np.float32)
         if self._candidates is not None:
             log_odds = self._candidates.log_odds()
             priors[: len(log_odds)], worth[len(log_odds) :] = log_odds, 0
-            # A score sways a pair's votes, but joins nothing that the judge said was different.
-            sway = np.minimum(priors, np.where(weights > 0, np.inf, -weights))
-            weights += sway * (evidence.tallies.counts > 0)
+            # A score sways a pair's votes, but never turns them round.
+            weights = np.sign(weights) * np.maximum(
+                np.sign(weights) * (weights + priors), np.abs(weights) / 2
+            )
         weights[self._must_link], weights[self._cannot_link] = _MUST_LINK_WEIGHT, -np.inf
         worth[self._must_link] = worth[self._cannot_link] = 0
         yes, no = map(float, noise.answer_weights(noise.true_yes, noise.false_yes))
+        # One pair's answers must be able to join it, or rare matches would pass for noise.
+        correlation = max(noise.proven_correlation(evidence), _MIN_CORRELATION)
+        match_cost = min(self._match_cost, _MAX_SCEPTICISM * yes / correlation)
+        edges = evidence.adjacency.edges
         return Survey(
             level=item_level(evidence.adjacency, weights, task.constraints.sources),
-            edges=evidence.adjacency.edges,
-            worth=worth.astype(np.float32),
-            priors=priors,
-            size_cost=self._size_cost(yes),
-            match_cost=self._match_cost,
+            edges=edges,
+            worth=worth.astype(np.float32).take(edges),
+            priors=priors.take(edges),
+            size_cost=self._size_cost(match_cost, yes),
+            match_cost=match_cost,
             yes_weight=yes,
             no_weight=no,
             may_ask_any=task.candidates is None,
         )
 
-    def _size_cost(self, yes_weight: float) -> Floats:
-        """Joining two items costs `_match_cost`; joining two groups of s about 1.4 (s − 1) supports more."""
+    def _size_cost(self, match_cost: float, yes_weight: float) -> Floats:
+        """Joining two items costs `match_cost`; joining two groups of s about 1.4 (s − 1) supports more."""
         # Where any pair may be asked, a doubtful merge is put to the test instead.
         support = 0 if self._candidates is None else _SUPPORT_IN_YES_ANSWERS * yes_weight
         sizes = np.arange(self._task.n + 1)
         joins = np.maximum(sizes - 1, 0)
-        return self._match_cost * joins + support * (sizes * np.log(joins + 1) - np.log(4) * joins)
+        return match_cost * joins + support * (sizes * np.log(joins + 1) - np.log(4) * joins)
 
     def _search(self) -> Int32s:
         level, size_cost, groups = self._survey.level, self._survey.size_cost, self._task.constraints.groups
@@ -132,9 +139,8 @@ class EntityModel:
         if self._is_small or level.sources.size:
             # A fresh start undoes what sources locked in. Its joins are cheaper at first, because several
             # answers may justify a cluster that none of them would begin alone.
-            starts.append(
-                cycle(level, singletons(level), self._rng, size_cost / 2, 0, by_strongest_edge(level))
-            )
+            cheaper = self._size_cost(self._survey.match_cost / 2, self._survey.yes_weight)
+            starts.append(cycle(level, singletons(level), self._rng, cheaper, 0, by_strongest_edge(level)))
         order = None if self._is_small else singletons(level)  # reads memory in order
         found = [cycle(level, start, self._rng, size_cost, 1 + self._is_small, order) for start in starts]
         scores = [weight_inside(level, each) - size_cost[np.bincount(each[groups])].sum() for each in found]
@@ -148,12 +154,16 @@ class EntityModel:
         places[items] = np.arange(len(items))
         sources = np.zeros((count, survey.level.sources.shape[1]), np.uint64)
         np.bitwise_or.at(sources, labels, survey.level.sources)
-        self._layout = layout = Layout(labels, starts, items, places, sources)
-        most = 3 * len(labels) + len(survey.worth)
+        self._layout = layout = Layout(
+            labels, labels.take(survey.level.neighbours), starts, items, places, sources
+        )
+        most = 3 * len(labels) + len(self._evidence.index)
         self._doubts = Doubts(
             np.empty((most, 4), np.int32), np.empty(most, np.float32), np.zeros(1, np.int32), _MIN_URGENCY
         )
-        self._odds = odds = Odds(np.zeros(len(labels)), np.zeros(len(labels)), np.zeros(len(survey.worth)))
+        self._odds = odds = Odds(
+            np.zeros(len(labels)), np.zeros(len(labels)), np.zeros(len(self._evidence.index))
+        )
         doubting.doubt_cuts(survey, layout, np.zeros(len(labels)), self._doubts)
         doubting.doubt_items(survey, layout, new_links(count), odds, self._doubts)
         self._merges = doubting.doubt_links(survey, layout, new_links(count), odds, self._doubts)
@@ -169,6 +179,8 @@ class EntityModel:
         self.noise = fit_noise(evidence, sample, self.match_chances)
         if self._candidates is not None:
             self._candidates.fit(sample, self.match_chances)
+        if not (evidence.has_changed_its_mind or repeats_itself(evidence) or self._task.max_repeats == 1):
+            return  # the joins so far took the judge's word, and say nothing of how common matches are
         # Each join is one trial that succeeded, however many pairs inside the cluster confirmed it.
         clusters = len(self._layout.starts) - 1
         tried, expected_joins = self._merges

@@ -6,6 +6,7 @@ pairs get a second depends on the first.
 """
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,8 +14,15 @@ from combicore.arrays import Floats, Int32s
 from noisycc.evidence import Evidence
 from noisycc.repeats import discount, repeat_correlation
 
-# Priors, as a rate and the number of answers that it counts for.
-_ERROR_RATE, _ERROR_WEIGHT = 0.1, 6.0
+
+class _Prior(NamedTuple):
+    rate: float
+    answers: float
+
+
+_FALSE_YES_PRIOR = _Prior(0.1, answers=6)
+# Firm and low, because the matches that are found first are those that the judge finds easy.
+_TRUE_YES_PRIOR = _Prior(0.75, answers=60)
 _WORKER_WEIGHT = 6.0
 # Bounds that keep the two classes from swapping or from both fitting the answers of one.
 _TRUE_YES_RANGE, _FALSE_YES_RANGE = (0.55, 0.999), (0.001, 0.45)
@@ -24,9 +32,9 @@ _MAX_ANSWER_WEIGHT = 8.0
 
 @dataclass(frozen=True)
 class Noise:
-    true_yes: float = 1 - _ERROR_RATE
+    true_yes: float = _TRUE_YES_PRIOR.rate
     """The mean answer on a match."""
-    false_yes: float = _ERROR_RATE
+    false_yes: float = _FALSE_YES_PRIOR.rate
     """The mean answer on any other pair."""
     dispersion: float = 1.0
     """The variance of answers over that of coin flips with these means. Graded answers vary less."""
@@ -41,10 +49,14 @@ class Noise:
         scale = np.minimum(1 / self.dispersion, _MAX_ANSWER_WEIGHT / np.maximum(np.maximum(yes, -no), 1e-9))
         return scale * yes, scale * no
 
+    def proven_correlation(self, evidence: Evidence) -> float:
+        """Repeats count for nothing until the judge has shown that they can differ."""
+        return self.correlation if evidence.has_changed_its_mind else 1.0
+
     def pair_weights(self, evidence: Evidence) -> Floats:
         """The log-likelihood ratio of each pair's answers."""
         tallies = evidence.tallies
-        discounts = discount(tallies.counts, self.correlation)
+        discounts = discount(tallies.counts, self.proven_correlation(evidence))
         if len(evidence.worker_names) == 1:
             yes, no = self.answer_weights(self.true_yes, self.false_yes)
             return discounts * (tallies.totals * (yes - no) + tallies.counts * no)
@@ -59,9 +71,8 @@ class Noise:
 def fit_noise(evidence: Evidence, sample: Int32s, chances: Floats) -> Noise:
     """The likeliest noise, given the chance that each pair is a match. `sample` lists answered pairs."""
     first, match = evidence.tallies.first[sample].astype(float), chances[sample]
-    false_yes = _rate(first, 1 - match, _ERROR_RATE, _FALSE_YES_RANGE)
-    # Matches can be very rare. Until some are seen, assume that the judge errs alike on both kinds.
-    true_yes = _rate(first, match, 1 - max(false_yes, _ERROR_RATE), _TRUE_YES_RANGE)
+    false_yes = _rate(first, 1 - match, _FALSE_YES_PRIOR, _FALSE_YES_RANGE)
+    true_yes = _rate(first, match, _TRUE_YES_PRIOR, _TRUE_YES_RANGE)
     outcomes: list[tuple[Floats, Floats | float]] = [(match, true_yes), (1 - match, false_yes)]
     coin_variance = sum(chance.sum() * rate * (1 - rate) for chance, rate in outcomes) + 1
     dispersion = max(1 - first @ (1 - first) / coin_variance, _MIN_DISPERSION)
@@ -70,10 +81,9 @@ def fit_noise(evidence: Evidence, sample: Int32s, chances: Floats) -> Noise:
     return Noise(true_yes, false_yes, float(dispersion), correlation, workers)
 
 
-def _rate(answers: Floats, weights: Floats, prior: float, bounds: tuple[float, float]) -> float:
-    return float(
-        np.clip((weights @ answers + _ERROR_WEIGHT * prior) / (weights.sum() + _ERROR_WEIGHT), *bounds)
-    )
+def _rate(answers: Floats, weights: Floats, prior: _Prior, bounds: tuple[float, float]) -> float:
+    rate = (weights @ answers + prior.answers * prior.rate) / (weights.sum() + prior.answers)
+    return float(np.clip(rate, *bounds))
 
 
 def _fit_workers(evidence: Evidence, chances: Floats, true_yes: float, false_yes: float) -> Floats:

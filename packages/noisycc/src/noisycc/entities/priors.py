@@ -10,10 +10,10 @@ from combicore.arrays import Floats, Int32s
 
 # A score is expected to help until answers show otherwise.
 _PRIOR_SLOPES = np.array([0.0, 0.0, 1.0])
-_PRIOR_PRECISION = np.diag([0.1, 2.0, 2.0])
+_PRIOR_PRECISION = np.diag([0.1, 10.0, 2.0])
 _NEWTON_STEPS = 8
 _MAX_LOG_ODDS = 4.0
-_MAX_EXPONENT = 700
+_MAX_EXPONENT, _TINY = 700, 1e-12
 
 
 def chance_of(log_odds: Floats) -> Floats:
@@ -44,7 +44,9 @@ class CandidatePriors:
             slopes += np.linalg.solve(
                 (features * predicted * (1 - predicted)) @ features.T + _PRIOR_PRECISION, gradient
             )
-        slopes[0] -= np.log((targets.sum() + 0.5) / ((1 - targets).sum() + 0.5))
+        # Relative to the mean chance, both as fitted, so that the intercept cancels even if all pairs match.
+        mean = chance_of(slopes @ features).mean() if len(sample) else 0.5
+        slopes[0] -= np.log((mean + _TINY) / (1 - mean + _TINY))
         self._slopes = slopes
 
 

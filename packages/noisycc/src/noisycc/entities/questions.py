@@ -85,7 +85,7 @@ def _best_known_pair(
         for slot in range(level.offsets[item], level.offsets[item + 1]):
             if start <= layout.places[level.neighbours[slot]] < end:
                 pair = survey.edges[slot]
-                merit = survey.worth[pair] * (1 + survey.priors[pair] / 100) / (1 + 4.0 * planned[pair])
+                merit = survey.worth[slot] * (1 + survey.priors[slot] / 100) / (1 + 4.0 * planned[pair])
                 if merit > best_merit:
                     best, best_merit = pair, merit
     return best

@@ -11,9 +11,13 @@ from noisycc.solver.moves import join_cost
 
 
 class Layout(NamedTuple):
-    """Cluster `c` is `items[starts[c]:starts[c + 1]]` with `sources[c]`, and `items[places[i]] == i`."""
+    """Cluster `c` is `items[starts[c]:starts[c + 1]]` with `sources[c]`, and `items[places[i]] == i`.
+
+    `across` is the cluster at the far end of each slot of the graph.
+    """
 
     labels: Int32s
+    across: Int32s
     starts: Int32s
     items: Int32s
     places: Int32s
@@ -23,7 +27,7 @@ class Layout(NamedTuple):
 class Survey(NamedTuple):
     """The graph of the known pairs, with what the model believes of each.
 
-    `edges` maps the level's slots to pairs, by which `worth` and `priors` are indexed. A pair of worth 1
+    `edges`, `worth` and `priors` have an entry for each slot of the level. A pair of worth 1
     has not been asked. `match_cost` is the prior log-odds against a match, and the least cost of a join.
     """
 
@@ -64,7 +68,7 @@ def new_links(count: int) -> Links:
 def gather(survey: Survey, layout: Layout, start: int, end: int, links: Links, num_near: int) -> int:
     """Clear the `num_near` links of the last call, total those of a span, and return their number."""
     weight, known, unasked, top_worth, top_prior, near = links
-    offsets, neighbours, weights = survey.level.offsets, survey.level.neighbours, survey.level.weights
+    offsets, weights = survey.level.offsets, survey.level.weights
     for index in range(num_near):
         cluster = near[index]
         weight[cluster] = known[cluster] = unasked[cluster] = top_worth[cluster] = 0
@@ -72,14 +76,14 @@ def gather(survey: Survey, layout: Layout, start: int, end: int, links: Links, n
     for place in range(start, end):
         item = layout.items[place]
         for slot in range(offsets[item], offsets[item + 1]):
-            cluster, worth = layout.labels[neighbours[slot]], survey.worth[survey.edges[slot]]
+            cluster, worth = layout.across[slot], survey.worth[slot]
             near[num_near] = cluster
             num_near += known[cluster] == 0
             known[cluster] += 1
             weight[cluster] += weights[slot]
             top_worth[cluster] = max(top_worth[cluster], worth)
             if worth == 1:
-                prior = survey.priors[survey.edges[slot]]
+                prior = survey.priors[slot]
                 top_prior[cluster] = max(top_prior[cluster], prior) if unasked[cluster] else prior
                 unasked[cluster] += 1
     return num_near
