@@ -128,3 +128,9 @@ def test_python_predicates():
     text = "q(X) :- between(3, 4, N), even(N), root(N, X). q(A-B) :- parts([a], A, B)."
     answers = dplastar.Program(text, predicates=predicates).query("q(_)")
     assert {answer.query for answer in answers} == {"q(2.0)", "q([]-[a])", "q([a]-[])"}
+
+
+def test_findall_keeps_answers_of_one_cause_together():
+    text = "0.5::f(1). 0.5::f(2). g(1, a). g(2, b). g(1, c). q(L) :- findall(Y, (f(X), g(X, Y)), L)."
+    found = {answer.query: answer.probability for answer in dplastar.Program(text).query("q(_)")}
+    assert found == pytest.approx(dict.fromkeys(["q([])", "q([b])", "q([a, c])", "q([a, c, b])"], 0.25))

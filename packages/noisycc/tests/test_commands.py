@@ -41,6 +41,7 @@ def read(name):
         "a,b,similarity\n01,1,0.9\n1,é,0.5\n01,é,0.25\nx,x,1\n",
         "01;1;0,9\r\n\r\n1;é;0,5\r\né;01;0,25\r\nx;x;1",
         "Pairs\n,Score,Left,Right\n0,90%,01,1\n1,yes,1,é\n2,No,é,1\n3,.25,01,é\n4,,01,x\n",
+        "a,,b,vote\n01,,1,.9\n1,,é,.5\n01,,e\u0301,.25\nx,,x,1\n",
         "01 1 .9\n1 é .5\n01 é .25\nx x 1\n",
     ],
 )

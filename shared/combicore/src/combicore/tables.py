@@ -159,7 +159,8 @@ def _choose_separator(sample: str, min_columns: int) -> str:
 
     # Spaces separate only where nothing else does, and never in what may be one column of text.
     best = max(_SEPARATORS if min_columns > 1 else _SEPARATORS.strip(" "), key=regularity)
-    return best if regularity(best)[0] or min_columns > 1 else ","
+    is_regular, rows = regularity(best)
+    return best if is_regular or (rows and min_columns > 1) else ","
 
 
 def _numbered_rows(text: str, separator: str, path: StrPath) -> Iterator[tuple[int, list[str]]]:

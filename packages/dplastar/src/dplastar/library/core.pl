@@ -19,8 +19,18 @@ possible(Goal) :-
 '$solution'(_, Goal) :- Goal.
 '$sublist'([], []).
 '$sublist'(['$solution'(Item, _)-Literal|Answers], [Item|Items]) :-
-    '$holds'(Literal), '$sublist'(Answers, Items).
-'$sublist'([_-Literal|Answers], Items) :- '$fails'(Literal), '$sublist'(Answers, Items).
+    '$holds'(Literal), '$given'(Literal, Answers, Rest), '$sublist'(Rest, Items).
+'$sublist'([_-Literal|Answers], Items) :-
+    '$fails'(Literal), Opposite is Literal xor 1, '$given'(Opposite, Answers, Rest), '$sublist'(Rest, Items).
+
+% Later answers with the same literal, or its opposite, follow this one. Literal 0 is true and 1 is false.
+'$given'(0, Answers, Answers).
+'$given'(Known, Answers, Rest) :- Known > 0, '$settle'(Answers, Known, Rest).
+'$settle'([], _, []).
+'$settle'([Answer-Literal|Answers], Known, [Answer-Settled|Rest]) :-
+    Difference is Literal xor Known,
+    (Difference < 2, Settled = Difference ; Difference >= 2, Settled = Literal),
+    '$settle'(Answers, Known, Rest).
 
 compare('<', A, B) :- A @< B.
 compare('=', A, B) :- A == B.

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from typing import NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 
@@ -74,6 +75,7 @@ def _read_votes(path: StrPath, columns: Sequence[str]) -> tuple[list[str], Evide
     first, second, value, *worker = _choose_columns(table, columns)
     names = [""] * (2 * len(table))
     names[::2], names[1::2] = table.texts(first), table.texts(second)
+    names = [name if name.isascii() else normalize("NFC", name) for name in names]
     numbers = {name: number for number, name in enumerate(dict.fromkeys(names))}
     if "" in numbers:
         raise table.error("an id is missing", names.index("") // 2)
@@ -108,11 +110,12 @@ def _choose_columns(table: Table, names: Sequence[str]) -> list[int]:
         if len(names) not in (3, 4):
             raise InputError("name three or four columns: two ids, the value and perhaps the worker")
         return [table.position(name) for name in names]
-    if not table.header and len(table.columns) <= 4:
-        return list(range(len(table.columns)))
+    used = [c for c, cells in enumerate(table.columns) if any(cells) or (table.header and table.header[c])]
+    if not table.header and len(used) in (3, 4):
+        return used
     value, worker = table.find(*_VALUE_COLUMNS), table.find(*WORKER_COLUMNS)
-    rest = [column for column in range(len(table.columns)) if column not in (value, worker)]
-    if table.header and not table.header[0] and len(rest) > 2 + (value is None):
+    rest = [column for column in used if column not in (value, worker)]
+    if table.header and not table.header[0] and 0 in rest and len(rest) > 2 + (value is None):
         rest.remove(0)  # the row numbers that pandas and R write
     chosen = [*rest, *([] if value is None else [value])]
     if len(chosen) != 3:
