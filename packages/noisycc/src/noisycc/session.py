@@ -16,6 +16,7 @@ from noisycc.evidence import Evidence
 from noisycc.journal import Journal
 from noisycc.judges.answers import Answers, Checked, Judge, check_answers
 from noisycc.judges.function import FunctionJudge
+from noisycc.judges.simulated import SimulatedOracle
 from noisycc.repeats import repeats_itself
 from noisycc.result import Guarantee, Result
 from noisycc.solver.level import renumber
@@ -79,10 +80,8 @@ class Session:
 
     def ask(self) -> Int64s:
         """The pairs that await an answer, as a (k, 2) array. It is empty when the run is finished."""
-        if not self._is_finished and not self._is_open.any():
-            self._advance()
-        waiting = self._batch if self._is_open.all() else self._batch[self._is_open]
-        return self._evidence.pairs.take(waiting, axis=0).astype(np.int64)
+        waiting = self._open_rows()
+        return self._evidence.pairs.take(self._batch[waiting], axis=0).astype(np.int64)
 
     def tell(self, pairs: ArrayLike, answers: ArrayLike, workers: ArrayLike | None = None) -> None:
         """Record answers to some or all of the pairs that `ask` returned, in any order."""
@@ -103,13 +102,19 @@ class Session:
         judge = oracle if isinstance(oracle, Judge) else FunctionJudge(oracle, retries=0)
 
         def deliver(rows: slice | Int64s, answers: Checked) -> None:
-            self._record(rows if waiting is None else waiting[rows], answers)
+            self._record(rows if isinstance(waiting, slice) else waiting[rows], answers)
             on_progress(self._evidence.num_answers)
 
         with closing(judge):
-            while len(pairs := self.ask()):
-                waiting = None if self._is_open.all() else np.flatnonzero(self._is_open)
-                judge.answer(pairs, deliver)
+            while True:
+                waiting = self._open_rows()
+                if self._is_finished:
+                    break
+                if isinstance(oracle, SimulatedOracle) and oracle.n >= self.task.n:
+                    answers = oracle.pull_rows(self._evidence.pairs, self._batch[waiting])
+                    deliver(slice(None), Checked(answers, None))
+                else:
+                    judge.answer(self.ask(), deliver)
         return self.result()
 
     def result(self) -> Result:
@@ -141,6 +146,12 @@ class Session:
 
     def _open_batch(self, batch: Int32s, numbers: Int64s) -> None:
         self._batch, self._numbers, self._is_open = batch, numbers, np.ones(len(batch), np.bool_)
+
+    def _open_rows(self) -> slice | Int64s:
+        """The rows of the batch that await an answer, after moving to the next batch if none did."""
+        if not self._is_finished and not self._is_open.any():
+            self._advance()
+        return slice(None) if self._is_open.all() else np.flatnonzero(self._is_open)
 
     def _advance(self) -> None:
         inquiry, evidence = self._inquiry, self._evidence

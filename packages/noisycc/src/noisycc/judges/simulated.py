@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from combicore.arrays import Float32s, Floats, Int64s, as_integers
-from combicore.errors import InputError
+from combicore.arrays import Float32s, Floats, Int32s
+from combicore.graph import as_pairs
 from combicore.jit import kernel
 from noisycc.metrics import as_condensed
 from noisycc.pair_index import condensed_position, scramble, unit_interval
@@ -23,19 +23,22 @@ class SimulatedOracle:
         self._rng = np.random.default_rng(seed)
 
     def __call__(self, pairs: ArrayLike) -> Float32s:
-        checked = as_integers(pairs, np.int64, "pairs", 0, self.n - 1)
-        if checked.ndim != 2 or checked.shape[1] != 2:
-            raise InputError(f"pairs must have the shape (k, 2), not {checked.shape}")
-        return _pull(self.similarities, self.n, checked, self._rng.integers(2**64, dtype=np.uint64))
+        checked = as_pairs(pairs, self.n)
+        return self.pull_rows(checked, np.arange(len(checked), dtype=np.int32))
+
+    def pull_rows(self, pairs: Int32s, rows: Int32s) -> Float32s:
+        """An answer on `pairs[row]` for each of `rows`, which saves spelling out a pair for each repeat."""
+        return _pull(self.similarities, self.n, pairs, rows, self._rng.integers(2**64, dtype=np.uint64))
 
 
 @kernel
-def _pull(similarities: Floats, n: int, pairs: Int64s, state: np.uint64) -> Float32s:
+def _pull(similarities: Floats, n: int, pairs: Int32s, rows: Int32s, state: np.uint64) -> Float32s:
     """Draws with SplitMix64 from `state`, which is several times faster than calling NumPy's generator."""
-    answers = np.ones(len(pairs), np.float32)
-    for row in range(len(pairs)):
-        first, second = pairs[row, 0], pairs[row, 1]
-        if first != second:
-            state += _GOLDEN_GAMMA
-            answers[row] = unit_interval(scramble(state)) < similarities[condensed_position(n, first, second)]
+    answers, last, similarity = np.empty(len(rows), np.float32), -1, 0.0
+    for position in range(len(rows)):
+        if rows[position] != last:
+            last = rows[position]
+            similarity = similarities[condensed_position(n, pairs[last, 0], pairs[last, 1])]
+        state += _GOLDEN_GAMMA
+        answers[position] = unit_interval(scramble(state)) < similarity
     return answers

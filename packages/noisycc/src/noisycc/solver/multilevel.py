@@ -21,7 +21,7 @@ def search(level: Level, rng: np.random.Generator, effort: int = 1) -> Int32s:
     best, best_weight = np.empty(0, np.int32), -np.inf
     for _ in range(effort):
         labels = cycle(level, singletons(level), rng, size_cost, split_levels=0)
-        labels = cycle(level, labels, rng, size_cost, split_levels=1)
+        labels = cycle(level, labels, rng, size_cost, split_levels=2)
         if effort == 1:
             return labels
         labels = cycle(level, labels, rng, size_cost, split_levels=4)
