@@ -48,7 +48,7 @@ test-%:
 
 build-%:
 	@$(INSTALL) --tools dev
-	$(BIN)/python -m build --no-isolation --outdir dist $(call folder,$*)
+	$(BIN)/python -m build --no-isolation --sdist --wheel --outdir dist $(call folder,$*)
 
 # A product's wheel installs only beside combicore's.
 $(PRODUCTS:%=build-%): build-combicore
