@@ -24,4 +24,5 @@ jobs:
           cache-dependency-path: |
             **/pyproject.toml
             tools/*.txt
+      - run: sudo apt-get update -q && sudo apt-get install -qy --no-install-recommends minizinc
       - run: bash .ci/run

@@ -1,6 +1,6 @@
 """Random models, and their answers by trying every assignment."""
 
-from itertools import product
+from itertools import combinations, product
 
 from combicore import Domain, Model
 from combicore.csp.constraints import Clause, Function, Linear, Member, Operator, Reified
@@ -48,7 +48,8 @@ def random_definition(rng, model, booleans, variables):
     count = {"absolute": 1, "maximum": 3, "minimum": 2, "element": 4}.get(operator, 2)
     arguments = rng.choices(variables, k=count)
     if operator is Operator.POWER:
-        arguments[1] = rng.choice([*booleans, model.constant(2), model.constant(3)])
+        small = [v for v in variables if model.domains[v].high < 12]
+        arguments[1] = rng.choice([*small, model.constant(2), model.constant(3)])
     return Function(operator, arguments, result)
 
 
@@ -95,3 +96,26 @@ def expected_answer(model, free, defined):
     if model.objective is None:
         return "SAT", None
     return "OPTIMAL", (max if model.objective.maximize else min)(map(model.objective.evaluate, found))
+
+
+def pigeons_placed(holes):
+    """Easy to satisfy and far too hard to prove optimal."""
+    model = Model()
+    places = [[model.bool_var() for _ in range(holes)] for _ in range(holes + 1)]
+    for hole in zip(*places, strict=True):
+        model.add(*(first + second <= 1 for first, second in combinations(hole, 2)))
+    model.maximize(sum(model.reify(sum(row) >= 1) for row in places))
+    return model
+
+
+def random_linear_model(rng):
+    model = Model()
+    items = [model.bool_var() for _ in range(6)] + [model.int_var(-2, 2), model.int_var_in([-3, 1, 5])]
+    scale = rng.choice([5, 60, 10**6])
+    for _ in range(rng.randint(1, 5)):
+        total = sum(rng.randint(-scale // 3, scale) * item for item in rng.sample(items, rng.randint(3, 8)))
+        near = total.evaluate([rng.choice(domain.values) for domain in model.domains])
+        model.add(rng.choice([total <= near, total >= near, total >= near, total == near]))
+    if rng.random() < 0.7:
+        model.minimize(sum(rng.randint(-scale, scale) * item for item in items) + 7)
+    return model, range(len(items)), []

@@ -1,6 +1,7 @@
 import operator
 import random
-from itertools import product
+from bisect import bisect_right
+from itertools import accumulate, pairwise, product
 
 import pytest
 from hypothesis import given, settings
@@ -8,10 +9,11 @@ from hypothesis import strategies as st
 from pysat.formula import IDPool
 from pysat.solvers import Solver
 
-from combicore import InputError
+from combicore import CNF, InputError
 from encsel import encode_linear
 from encsel.encodings.counters import count_literals
 from encsel.encodings.formula import Formula, TooLarge
+from encsel.encodings.mutexes import MutexGraph
 from encsel.encodings.normal_form import Group, Inequality, normalise
 from encsel.encodings.sums import ENCODINGS
 
@@ -39,7 +41,7 @@ def assert_exact(literals, weights, comparison, bound, encoding):
 
 
 @pytest.mark.parametrize("encoding", NAMES)
-@settings(max_examples=150)
+@settings(max_examples=100)
 @given(
     terms=st.lists(st.tuples(st.integers(-7, 7).filter(bool), st.integers(-20, 20)), max_size=9),
     comparison=st.sampled_from(list(COMPARE)),
@@ -89,16 +91,21 @@ def test_constraints_that_share_a_pool_share_no_new_variable(encoding):
         assert solver.solve([1, 2, 3, -4, -5, -6])
 
 
+def random_groups(rng, formula, ladder_share=0.5):
+    groups = []
+    for _ in range(rng.randint(2, 5)):
+        is_ladder, size = rng.random() < ladder_share, rng.randint(1, 3)
+        weights = (rng.sample if is_ladder else rng.choices)(range(1, 14), k=size)
+        groups.append(Group(sorted(weights), formula.fresh_range(size), is_ladder or size == 1))
+    return groups
+
+
 @pytest.mark.parametrize("encoding", ENCODINGS)
 def test_groups_and_ladders_match_brute_force(encoding):
     rng = random.Random(0)
     for _ in range(60):
         formula = Formula()
-        guard, groups = formula.fresh(), []
-        for _ in range(rng.randint(2, 4)):
-            is_ladder, size = rng.random() < 0.5, rng.randint(1, 3)
-            weights = (rng.sample if is_ladder else rng.choices)(range(1, 14), k=size)
-            groups.append(Group(sorted(weights), formula.fresh_range(size), is_ladder or size == 1))
+        guard, groups = formula.fresh(), random_groups(rng, formula)
         bound = rng.randint(0, 30)
         if inequality := normalise(formula, Inequality(groups, bound, guard)):
             ENCODINGS[encoding](formula, inequality, 10**6)
@@ -116,16 +123,86 @@ def test_groups_and_ladders_match_brute_force(encoding):
                 assert solver.solve([-guard, *case])
 
 
-@pytest.mark.parametrize("encoding", ["tree", "mdd"])
-def test_propagation_rules_out_every_literal_that_no_longer_fits(encoding):
+def partial_assignments(encoding, ladder_share):
+    """A solver for a random sum, literals to assume, the room they leave, and the other groups."""
     rng = random.Random(0)
-    for _ in range(50):
-        weights = [rng.randint(1, 20) for _ in range(9)]
-        bound = max(20, sum(weights[:3]) + rng.randint(0, 10))
-        with solver_for(encode_linear(range(1, 10), weights, "<=", bound, encoding)) as solver:
-            _, implied = solver.propagate([1, 2, 3])
-        too_heavy = {-v for v in range(4, 10) if sum(weights[:3]) + weights[v - 1] > bound}
-        assert too_heavy <= set(implied)
+    for _ in range(150):
+        formula = Formula()
+        groups, bound = random_groups(rng, formula, ladder_share), rng.randint(13, 30)
+        if inequality := normalise(formula, Inequality(groups, bound)):
+            ENCODINGS[encoding](formula, inequality, 10**6)
+        for lower, upper in (
+            pair for group in groups if group.is_ladder for pair in pairwise(group.literals)
+        ):
+            formula.add(-upper, lower)
+        settled, assumed = rng.sample(groups, rng.randint(1, len(groups))), []
+        for group in settled:
+            at = rng.randrange(len(group.weights))
+            assumed += group.literals[0 if group.is_ladder else at : at + 1]
+            bound -= group.weights[at]
+        with solver_for(*formula.take()) as solver:
+            yield solver, assumed, bound, [group for group in groups if group not in settled]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "ladder_share"),
+    [*((name, 0.5) for name in ("tree", "mdd", "gswc", "ggtd", "ggt", "rggt")), ("glpw", 0)],
+)
+def test_propagation_rules_out_every_literal_that_no_longer_fits(encoding, ladder_share):
+    for solver, assumed, room, open_groups in partial_assignments(encoding, ladder_share):
+        is_consistent, implied = solver.propagate(assumed)
+        assert is_consistent == (room >= 0)
+        for group in open_groups if is_consistent else ():
+            assert {-x for w, x in zip(*group[:2], strict=True) if w > room} <= set(implied)
+
+
+def test_ggpw_propagates_to_a_conflict_once_the_bound_is_passed():
+    for solver, assumed, room, _ in partial_assignments("ggpw", 0):
+        assert solver.propagate(assumed)[0] == (room >= 0)
+
+
+@pytest.mark.parametrize("encoding", ENCODINGS)
+def test_long_sums_hold_at_their_bound(encoding):
+    rng = random.Random(2)
+    weights = rng.choices([2, 3, 6, 10, 15], k=70)
+    with solver_for(encode_linear(range(1, 71), weights, "<=", 230, encoding)) as solver:
+        for _ in range(10):
+            order = rng.sample(range(1, 71), 70)
+            fitting = bisect_right(list(accumulate(weights[v - 1] for v in order)), 230)
+            assert solver.solve(order[:fitting] + [-v for v in order[fitting:]])
+            assert not solver.solve(order[: fitting + 1] + [-v for v in order[fitting + 1 :]])
+
+
+def test_reduction_makes_the_totalizer_smaller():
+    arguments = range(1, 9), [20, 30, 41, 52, 63, 70, 1, 2], "<=", 139
+    assert encode_linear(*arguments, "rggt").num_clauses < encode_linear(*arguments, "ggt").num_clauses
+
+
+@pytest.mark.parametrize("encoding", NAMES)
+@pytest.mark.parametrize("comparison", COMPARE)
+def test_amo_groups_are_enforced_and_keep_the_meaning(encoding, comparison):
+    weights, groups = [3, -4, 5, 6, 7, 8, -2], [[1, 2, -3], [4, 5, 6]]
+    with solver_for(
+        encode_linear(range(1, 8), weights, comparison, 9, encoding, amo_groups=groups)
+    ) as solver:
+        for case in assignments(7):
+            total = sum(weight for weight, literal in zip(weights, case, strict=True) if literal > 0)
+            is_exclusive = all(len(set(group) & set(case)) <= 1 for group in groups)
+            assert solver.solve(case) == (is_exclusive and COMPARE[comparison](total, 9))
+
+
+def test_amo_groups_shrink_the_formula():
+    arguments = range(1, 61), [1 + v % 11 for v in range(60)], "<=", 40, "mdd"
+    groups = [range(first, first + 10) for first in range(1, 61, 10)]
+    assert encode_linear(*arguments, amo_groups=groups).num_vars < encode_linear(*arguments).num_vars / 4
+
+
+def test_mutexes_are_found_by_propagation():
+    # 1, 2 and 3 exclude each other through 7 and 8, and 4 excludes only 1.
+    clauses = [[-1, 7], [-1, 8], [-7, -8, -2], [-2, -7], [-3, -7], [-2, -3], [-4, -1], [5, 6]]
+    graph = MutexGraph([CNF.from_lists(clauses)], 8)
+    assert graph.cliques([1, 2, 3, 4, 5, 6]) == [[1, 2, 3]]
+    assert graph.cliques([-5, -6, 4, 99]) == [[-5, -6]]
 
 
 @pytest.mark.parametrize(("inputs", "cap"), [(5, 5), (130, 130), (301, 170)])

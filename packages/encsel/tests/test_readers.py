@@ -1,11 +1,13 @@
 import gzip
+import operator
 from itertools import product
 
 import pytest
 
 import encsel
-from combicore import CombiError, InputError, UnsupportedError, Variable
+from combicore import CombiError, InputError, UnsupportedError
 from encsel.readers.flatzinc_builtins import BUILTINS
+from encsel.readers.flatzinc_values import split_arguments
 
 
 @pytest.fixture
@@ -40,7 +42,7 @@ MEANINGS = {
     "int_times(x,y,z)": lambda x, y, z: x * y == z,
     "int_div(x,y,z)": lambda x, y, z: y != 0 and truncated(x, y) == z,
     "int_mod(x,y,z)": lambda x, y, z: y != 0 and x - y * truncated(x, y) == z,
-    "int_pow(x,2,z)": lambda x, z: x * x == z,
+    "int_pow(x,y,z)": lambda x, y, z: (x != 0 or y >= 0) and int(x**y) == z,
     "int_pow_fixed(x,3,z)": lambda x, z: x**3 == z,
     "int_max(x,y,z)": lambda x, y, z: max(x, y) == z,
     "int_min(x,y,z)": lambda x, y, z: min(x, y) == z,
@@ -61,33 +63,53 @@ MEANINGS = {
     "array_int_minimum(z,[x,y])": lambda x, y, z: min(x, y) == z,
     "array_int_element(x,[2,-1],y)": lambda x, y: (x, y) in ((1, 2), (2, -1)),
     "array_var_int_element(x,[y,1],z)": lambda x, y, z: (x, z) in ((1, y), (2, 1)),
+    "array_var_int_element_nonshifted(x,[y,1],z)": lambda x, y, z: (x, z) in ((1, y), (2, 1)),
+    "array_var_bool_element_nonshifted(x,[p,true],q)": lambda x, p, q: (x, q) in ((1, p), (2, 1)),
+    "array_bool_and([p,q])": lambda p, q: p and q,
+    "array_bool_or([p,q])": lambda p, q: p or q,
+    "bool_and_imp(p,q,r)": lambda p, q, r: (p and q) >= r,
+    "bool_or_imp(p,q,r)": lambda p, q, r: (p or q) >= r,
     "array_bool_element(x,[true,false],p)": lambda x, p: (x, p) in ((1, 1), (2, 0)),
     "array_var_bool_element(x,[p,true],q)": lambda x, p, q: (x, q) in ((1, p), (2, 1)),
 }
-CALLS = [(call, False) for call in MEANINGS] + [
-    (call, True) for call in MEANINGS if any(name == call.split("(")[0] + "_reif" for name, _ in BUILTINS)
+CALLS = [
+    (call, suffix)
+    for call in MEANINGS
+    for suffix in ("", "_reif", "_imp")
+    if (call.split("(")[0] + suffix, len(split_arguments(call.split("(")[1][:-1])) + bool(suffix)) in BUILTINS
 ]
 
 
 def test_every_builtin_has_its_meaning_tested():
-    tested = {call.split("(")[0] + "_reif" * is_reified for call, is_reified in CALLS}
-    assert tested == {name for name, _ in BUILTINS}
+    assert {call.split("(")[0] + suffix for call, suffix in CALLS} == {name for name, _ in BUILTINS}
 
 
-@pytest.mark.parametrize(("call", "is_reified"), CALLS)
-def test_builtin_has_exactly_its_solutions(call, is_reified, saved):
+@pytest.mark.parametrize(("call", "suffix"), CALLS)
+def test_builtin_has_exactly_its_solutions(call, suffix, saved):
     meaning = MEANINGS[call]
-    names = [*meaning.__code__.co_varnames, *"r" * is_reified]
-    call = call.replace("(", "_reif(")[:-1] + ",r)" if is_reified else call
-    declarations = "".join(f"var {'bool' if name in 'pqr' else '-2..2'}: {name};\n" for name in names)
-    model = encsel.read_model(saved("m.fzn", f"{declarations}constraint {call};\nsolve satisfy;\n"))
-    cases = product(*(range(2) if name in "pqr" else range(-2, 3) for name in names))
-    expected = {c for c in cases if (bool(meaning(*c[:-1])) == c[-1] if is_reified else meaning(*c))}
-    variables, found = [Variable(model.outputs[name].variables) for name in names], set()
-    while (result := encsel.solve(model)).status == "SAT":
-        found.add(tuple(result[variable] for variable in variables))
-        model.add(sum(model.reify(variable != result[variable]) for variable in variables) >= 1)
-    assert found == expected
+    names = [*meaning.__code__.co_varnames, *"r" * bool(suffix)]
+    call = call.replace("(", f"{suffix}(")[:-1] + ",r)" if suffix else call
+    declarations = "".join(f"var {'bool' if name in 'pqr' else '-4..4'}: {name};\n" for name in names)
+    found = encsel.solve_all(saved("m.fzn", f"{declarations}constraint {call};\nsolve satisfy;\n")).solutions
+    cases = product(*(range(2) if name in "pqr" else range(-4, 5) for name in names))
+    agrees = operator.eq if suffix == "_reif" else operator.ge
+    expected = [c for c in cases if (agrees(bool(meaning(*c[:-1])), c[-1]) if suffix else meaning(*c))]
+    assert sorted(tuple(solution.values()) for solution in found) == expected
+
+
+def test_integers_without_a_range_get_one_from_the_constraints(saved):
+    text = """var 1..3: x; var int: square; var int: y :: output_var;
+        constraint int_lin_le([2, -1], [y, square], 10);  constraint int_le(-5, y);
+        constraint int_times(x, x, square);  solve maximize y;"""
+    assert encsel.solve(saved("m.fzn", text)).solution == {"y": 9}
+
+
+def test_opb_products(saved):
+    text = "* #variable= 3 #constraint= 1\n+2 x1 ~x2 -1 x2 x3 x1 +1 ~x2 x1 +1 x3 ~x3 +1 x3 >= 1;"
+    found = sorted(tuple(each.values()) for each in encsel.solve_all(saved("m.opb", text)).solutions)
+    assert found == [
+        (a, b, c) for a, b, c in product((0, 1), repeat=3) if 3 * a * (1 - b) - a * b * c + c >= 1
+    ]
 
 
 def test_flatzinc_as_people_write_it(saved):
@@ -126,6 +148,7 @@ def test_an_empty_domain_is_unsatisfiable(saved):
     [
         ("var float: f;", UnsupportedError, "floats"),
         ("var 0.0..1.5: f;", UnsupportedError, "floats"),
+        ("constraint int2float(x, x);", UnsupportedError, "floats"),
         ("var set of 1..3: s;", UnsupportedError, "s is a set variable"),
         ("var int: n;", UnsupportedError, "n is an unbounded integer"),
         ("constraint fzn_circuit([x]);", UnsupportedError, "fzn_circuit is not supported"),
@@ -150,7 +173,7 @@ def test_bad_flatzinc_names_file_line_and_cause(second_line, error, cause, saved
     [
         ("m.fzn", "var 1..5: x;\nvar bool: b;\n", ":2: there is no solve item"),
         ("m.fzn", "var 1..5: x;\nsolve satisfy", ":2: no semicolon"),
-        ("m.opb", "+1 x1 >= 1;\n+1 x1 x2 >= 1;", ":2: products"),
+        ("m.opb", "+1 x1 >= 1;\nx1 x2 >= 1;", ":2: expected an integer and a variable"),
         ("m.opb", "+1 x1 >= 1;\n+1.5 x1 >= 1;", ":2: expected an integer and a variable"),
         ("m.opb", "* c\n+1 x1 >= 1\n+1 x2 >= 1;", ":2: expected terms"),
         ("m.opb", "* #variable= 1 #constraint= 2\n+1 x1 >= 1;", ":1: the header promises 2"),

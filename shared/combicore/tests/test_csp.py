@@ -1,3 +1,4 @@
+import json
 import operator
 from itertools import product
 
@@ -8,6 +9,7 @@ from hypothesis import strategies as st
 
 from combicore import Domain, InputError, Model
 from combicore.csp.constraints import OPERATIONS, Clause, Member, Operator
+from combicore.csp.records import model_from_record, model_to_record
 
 small_sets = st.sets(st.integers(-6, 6))
 
@@ -90,3 +92,17 @@ def test_mistakes_are_named(mistake, message):
     model = Model()
     with pytest.raises(InputError, match=message):
         mistake(model, model.int_var(0, 9, "x"))
+
+
+def test_a_model_survives_json_and_a_copy_grows_alone():
+    model = Model()
+    x, y = model.int_var(0, 10**30, "x"), model.int_var_in([2, 3, 7], "y")
+    model.add(
+        Member(y.index, Domain.of([2, 7])), Clause([~model.reify(x != y).index, model.bool_var("b").index])
+    )
+    model.maximize(model.apply("times", x, y) + 4)
+    loaded = model_from_record(json.loads(json.dumps(model_to_record(model))))
+    assert vars(loaded) == vars(model)
+    twin = model.copy()
+    twin.add(twin.int_var(0, 1, "z") <= x)
+    assert (vars(loaded), twin.named_variables()) == (vars(model), [0, 1, 3, 5])

@@ -7,6 +7,7 @@ from itertools import combinations, product
 import pytest
 
 from combicore import CNF, InputError, LimitError, SatSolver, UnsupportedError, solve_cnf
+from combicore.deadline import Deadline
 from combicore.sat import native
 from combicore.sat.solver import SOLVERS
 
@@ -98,3 +99,14 @@ def test_misuse_is_an_error_not_a_crash():
             solver.add([[2**31 - 1]])
     with pytest.raises(InputError, match="closed"):
         solver.solve()
+
+
+def test_a_deadline_serves_as_the_time_limit_and_work_is_counted():
+    pigeons = [[4 * pigeon + hole for hole in range(1, 5)] for pigeon in range(5)]
+    apart = [[-a, -b] for hole in zip(*pigeons, strict=True) for a in hole for b in hole if a < b]
+    with SatSolver() as solver:
+        solver.add(pigeons + apart)
+        assert solver.solve(time_limit=Deadline(0)).satisfiable is None
+        result = solver.solve(time_limit=Deadline())
+    assert result.satisfiable is False
+    assert 0 < result.conflicts < result.propagations

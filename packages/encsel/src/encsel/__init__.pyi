@@ -1,7 +1,15 @@
+from .dimacs.answers import decode as decode
+from .dimacs.encoding import encode as encode
+from .dimacs.encoding import encode_to_files as encode_to_files
+from .dimacs.variable_map import VariableMap as VariableMap
+from .encodings.configuration import CONFIGURATIONS as CONFIGURATIONS
+from .enumeration import solve_all as solve_all
+from .incremental import Solver as Solver
 from .pipeline import solve as solve
 from .readers import read_model as read_model
 from .result import Result as Result
 from .result import Status as Status
+from .result import Stop as Stop
 from .selection.evaluation import Evaluation as Evaluation
 from .selection.evaluation import evaluate as evaluate
 from .single_constraint import encode_linear as encode_linear

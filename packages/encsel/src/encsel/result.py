@@ -1,11 +1,14 @@
 """What solving returns."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 
 from combicore.csp.expression import Expression
+from combicore.csp.model import Model
 from combicore.errors import InputError
+
+Solution = dict[str, int | list[int]]
 
 
 class Status(StrEnum):
@@ -18,24 +21,60 @@ class Status(StrEnum):
     UNKNOWN = "UNKNOWN"
 
 
+class Stop(StrEnum):
+    TIME = "time"
+    MEMORY = "memory"
+    INTERRUPT = "interrupt"
+    SOLUTIONS = "solutions"
+
+
 @dataclass(frozen=True)
 class Result:
     status: Status
     objective: int | None = None
-    solution: dict[str, int | list[int]] | None = None
+    solution: Solution | None = None
     """The value of each named variable or array."""
     values: list[int] | None = field(default=None, repr=False)
     """The value of every variable, by its index."""
+    bound: int | None = None
+    """No solution has a better objective than this."""
+    stopped_by: Stop | None = None
+    """The limit that ended the search, or None if it ran to its end."""
+    core: tuple[int, ...] = ()
+    """If UNSAT, the positions of assumptions that cannot hold together."""
+    count: int = 0
+    """How many solutions `solve_all` found."""
+    solutions: Sequence[Solution] = field(default=(), repr=False)
     seconds: float = 0.0
     variables: int = 0
     clauses: int = 0
     encodings: Mapping[str, int] = field(default_factory=dict)
     """How many linear constraints each encoding took."""
-    interrupted: bool = False
-    """Whether Ctrl-C stopped the search."""
+
+    @classmethod
+    def of(cls, model: Model, values: list[int] | None, is_proved: bool) -> "Result":
+        """For a checked solution, or none. `is_proved` says that nothing better exists."""
+        if values is None:
+            return cls(Status.UNSAT if is_proved else Status.UNKNOWN)
+        if model.objective is None:
+            return cls(Status.SAT, None, model.named(values), values)
+        objective, status = model.objective.evaluate(values), Status.OPTIMAL if is_proved else Status.FEASIBLE
+        return cls(status, objective, model.named(values), values, objective if is_proved else None)
+
+    @property
+    def interrupted(self) -> bool:
+        return self.stopped_by is Stop.INTERRUPT
 
     def __getitem__(self, expression: Expression) -> int:
         """The value of a variable or a sum in the solution."""
         if self.values is None:
             raise InputError(f"there is no solution: the status is {self.status}")
         return expression.evaluate(self.values)
+
+
+def checked(model: Model, values: list[int]) -> list[int]:
+    """The values of the model's own variables, once they have passed its constraints."""
+    del values[len(model.domains) :]
+    for violation in model.violations(values):
+        raise RuntimeError(f"encsel found a wrong solution, which is a bug in it: {violation}")
+    return values

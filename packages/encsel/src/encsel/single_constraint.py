@@ -1,11 +1,9 @@
 """One pseudo-Boolean constraint as clauses, for people who build their own formula with PySAT."""
 
 from collections.abc import Iterable
+from itertools import chain
 from typing import Any
 
-import numpy as np
-
-from combicore.arrays import offsets_of
 from combicore.cnf import CNF
 from combicore.csp.constraints import Linear
 from combicore.csp.expression import as_integer
@@ -26,27 +24,33 @@ def encode_linear(
     bound: int,
     encoding: str = "auto",
     vpool: Any = None,
+    amo_groups: Iterable[Iterable[int]] = (),
 ) -> CNF:
     """Clauses that can be satisfied exactly when Σ weight · literal compares so with `bound`.
 
     New variables come from `vpool`, a PySAT `IDPool`, or else follow the highest of `literals`. Constraints
-    that go into one formula must share a pool.
+    that go into one formula must share a pool. At most one literal of each of `amo_groups` may be true: the
+    clauses say so too, and the sum's are the fewer for it.
     """
     literals, weights = list(map(as_integer, literals)), list(map(as_integer, weights))
     if len(literals) != len(weights):
         raise InputError(f"there are {len(weights)} weights for {len(literals)} literals")
-    if 0 in literals:
+    exclusive = [list(dict.fromkeys(map(as_integer, group))) for group in amo_groups]
+    mentioned = [*literals, *chain.from_iterable(exclusive)]
+    if 0 in mentioned:
         raise InputError("0 is not a literal")
-    highest = max([0, *map(abs, literals), *_reserved(vpool)])
+    highest = max([0, *map(abs, mentioned), *_reserved(vpool)])
     if highest > MAX_LITERAL:
         raise LimitError(f"variable {highest:,} is above the limit of {MAX_LITERAL:,}")
     linear = Linear.comparing(weights, literals, "==" if comparison == "=" else comparison, as_integer(bound))
     encoder = SumEncoder(Formula(highest), Configuration.parse(encoding), sums=1)
+    for group in exclusive:
+        encoder.at_most_one(group)
     constant, groups = _groups(linear)
     encoder.post(groups, linear.relation, linear.bound - constant, TRUE, is_boolean=True)
     if vpool is not None:
         vpool.top = encoder.formula.num_vars
-    return _joined(encoder.formula)
+    return encoder.formula.take_as_one()
 
 
 def _reserved(vpool: Any) -> list[int]:
@@ -63,10 +67,3 @@ def _groups(linear: Linear) -> tuple[int, list[Group]]:
         constant += 0 if literal > 0 else weight
     terms = [weighted(coefficient, variable) for variable, coefficient in coefficients.items() if coefficient]
     return constant + sum(least for least, _ in terms), [group for _, group in terms]
-
-
-def _joined(formula: Formula) -> CNF:
-    blocks = [CNF.from_lists([]), *formula.take()]
-    literals = np.concatenate([block.literals for block in blocks])
-    offsets = offsets_of(np.concatenate([np.diff(block.offsets) for block in blocks]))
-    return CNF.unchecked(literals, offsets, formula.num_vars)

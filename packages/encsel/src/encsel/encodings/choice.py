@@ -25,8 +25,8 @@ def allowance_for(sums: int) -> int:
     return min(_MAX_ALLOWANCE, _MODEL_CLAUSES // max(1, sums))
 
 
-def size_limit(name: str, groups: Sequence[Group], allowance: int) -> int:
-    return MAX_NAMED_CLAUSES if name != AUTO else max(allowance, _TIMES_THE_WATCHDOG * ggpw.estimate(groups))
+def size_limit(is_binding: bool, groups: Sequence[Group], allowance: int) -> int:
+    return MAX_NAMED_CLAUSES if is_binding else max(allowance, _TIMES_THE_WATCHDOG * ggpw.estimate(groups))
 
 
 def candidates(name: str, groups: Sequence[Group]) -> tuple[str, ...]:

@@ -6,16 +6,18 @@ constraint ever leans on itself.
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
-from itertools import combinations
+from collections.abc import Iterator, Sequence
+from itertools import chain, combinations
 
 from encsel.encodings.formula import Formula
+from encsel.encodings.mutexes import MutexGraph
 from encsel.encodings.normal_form import Group
 from encsel.encodings.sink import FALSE, TRUE
 
 _MAX_PAIRWISE = 6
 _SPLIT = 3
 _MAX_SETS_PER_LITERAL = 16
+MIN_GROUPS_FOR_MUTEXES = 4
 
 
 def encode_at_most_one(formula: Formula, literals: Sequence[int], guard: int) -> None:
@@ -41,6 +43,7 @@ class Exclusions:
         self._sets_of: dict[int, list[int]] = defaultdict(list)
         self._exact_sizes: list[int | None] = []
         self._none_of: dict[frozenset[int], int] = {}
+        self._mutexes: MutexGraph | None = None
 
     def record(self, literals: Sequence[int], is_exact: bool) -> None:
         """`is_exact` says that one of them is always true."""
@@ -51,29 +54,45 @@ class Exclusions:
                 self._sets_of[literal].append(len(self._exact_sizes))
         self._exact_sizes.append(len(literals) if is_exact else None)
 
+    def detect_mutexes(self) -> None:
+        """From now on, also group the literals that the clauses so far keep apart."""
+        self._mutexes = MutexGraph(self._formula.peek(), self._formula.num_vars)
+
     def regroup(self, groups: Sequence[Group]) -> tuple[int, Sequence[Group]]:
-        """The same sum as a constant and groups, with single literals gathered greedily by their sets."""
+        """The same sum as a constant and groups, with single literals gathered greedily."""
+        ungrouped, gathered, constant = dict(enumerate(groups)), [], 0
+        for members, is_exact in chain(self._in_recorded_sets(ungrouped), self._in_cliques(ungrouped)):
+            shift, group = self._gather({x: ungrouped.pop(at) for x, at in members.items()}, is_exact)
+            constant += shift
+            gathered += [group] if group.weights else []
+        return constant, [*ungrouped.values(), *gathered]
+
+    def _in_recorded_sets(self, ungrouped: dict[int, Group]) -> Iterator[tuple[dict[int, int], bool]]:
+        """Exclusive literals with the positions of their terms, and whether one of them is always true."""
         candidates: dict[int, dict[int, int]] = defaultdict(dict)
-        for position, group in enumerate(groups if self._sets_of else ()):
+        for position, group in ungrouped.items() if self._sets_of else ():
             if len(group.literals) == 1:
                 for literal in (group.literals[0], -group.literals[0]):
                     for number in self._sets_of.get(literal, ()):
                         candidates[number][literal] = position
-        ungrouped, gathered, constant = dict(enumerate(groups)), [], 0
         for number in sorted(candidates, key=lambda number: -len(candidates[number])):
             members = {literal: at for literal, at in candidates[number].items() if at in ungrouped}
             if len(members) > 1:
-                shift, group = self._gather({lit: ungrouped.pop(at) for lit, at in members.items()}, number)
-                constant += shift
-                gathered += [group] if group.weights else []
-        return constant, [*ungrouped.values(), *gathered]
+                yield members, len(members) == self._exact_sizes[number]
 
-    def _gather(self, members: dict[int, Group], number: int) -> tuple[int, Group]:
+    def _in_cliques(self, ungrouped: dict[int, Group]) -> Iterator[tuple[dict[int, int], bool]]:
+        for sign in (1, -1):
+            if self._mutexes is not None and len(ungrouped) >= MIN_GROUPS_FOR_MUTEXES:
+                singles = {sign * g.literals[0]: at for at, g in ungrouped.items() if len(g.literals) == 1}
+                for clique in self._mutexes.cliques(list(singles)):
+                    yield {literal: singles[literal] for literal in clique}, False
+
+    def _gather(self, members: dict[int, Group], is_exact: bool) -> tuple[int, Group]:
         """One group for terms on the literals of a set or their negations, less its cheapest case."""
         # w · ¬x is w − w · x.
         cases = [(g.weights[0] if g.literals[0] == x else -g.weights[0], x) for x, g in members.items()]
         constant = -sum(weight for weight, _ in cases if weight < 0)
-        if len(members) != self._exact_sizes[number]:
+        if not is_exact:
             cases.append((0, self._none(frozenset(members)) if constant else FALSE))
         cases.sort()
         least = cases[0][0]

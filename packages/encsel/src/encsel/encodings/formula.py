@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from combicore.arrays import Int32s
+from combicore.arrays import Int32s, offsets_of
 from combicore.cnf import CNF
 from combicore.errors import LimitError
 from encsel.encodings.sink import FALSE, FIRST_CELL, TRUE, pack
@@ -81,12 +81,24 @@ class Formula:
             self._pack_sink()
         return result
 
-    def take(self) -> list[CNF]:
-        """The clauses added since the last call, in blocks."""
+    def peek(self) -> list[CNF]:
+        """The clauses added since the last `take`, in blocks."""
         self._pack_stream()
         self._pack_sink()
-        blocks, self._blocks = self._blocks, []
+        return self._blocks
+
+    def take(self) -> list[CNF]:
+        blocks, self._blocks = self.peek(), []
         return blocks
+
+    def take_as_one(self) -> CNF:
+        blocks = self.take()
+        if len(blocks) == 1:
+            return CNF.unchecked(blocks[0].literals, blocks[0].offsets, self.num_vars)
+        blocks.append(CNF.from_lists([]))
+        literals = np.concatenate([block.literals for block in blocks])
+        offsets = offsets_of(np.concatenate([np.diff(block.offsets) for block in blocks]))
+        return CNF.unchecked(literals, offsets, self.num_vars)
 
     def _pack_stream(self) -> None:
         if self._stream:

@@ -18,22 +18,22 @@ from combicore.arrays import Int32s, Int64s, offsets_of
 from combicore.jit import kernel
 from encsel.encodings.counters import MAX_PAIRS_PER_OUTPUT, count, merge
 from encsel.encodings.formula import Formula
-from encsel.encodings.normal_form import Group, Inequality
+from encsel.encodings.normal_form import Group, Inequality, part_literals
 from encsel.encodings.sink import FALSE, TRUE
 
 
 def encode(formula: Formula, inequality: Inequality, limit: int) -> None:
     groups, bound, guard = inequality
-    units, tare = _units_and_tare(bound, _top_bit(groups))
-    tare_bits = [TRUE if tare >> bit & 1 else FALSE for bit in range(_top_bit(groups))]
+    units, tare = units_and_tare(bound, top_bit(groups))
+    tare_bits = [TRUE if tare >> bit & 1 else FALSE for bit in range(top_bit(groups))]
     outputs = _build(formula, groups, tare_bits, units, limit)
-    formula.add(-guard, -_reaches(outputs, units))
+    formula.add(-guard, -reaches(outputs, units))
 
 
 def estimate(groups: Sequence[Group]) -> int:
     """Roughly how many clauses `encode` would write."""
     widths = [reduce(or_, group.weights).bit_count() for group in groups]
-    per_bucket = sum(widths) // (_top_bit(groups) + 1)
+    per_bucket = sum(widths) // (top_bit(groups) + 1)
     selectors = sum(width * len(group.weights) // 2 for width, group in zip(widths, groups, strict=True))
     return selectors + sum(widths) * min(
         2 * per_bucket + 4, MAX_PAIRS_PER_OUTPUT * per_bucket.bit_length() // 2
@@ -44,32 +44,32 @@ class Watchdog:
     """A circuit over a sum that can enforce any bound up to the first."""
 
     def __init__(self, formula: Formula, groups: Sequence[Group], bound: int, limit: int) -> None:
-        self._tare_bits = formula.fresh_range(_top_bit(groups))
-        units, _ = _units_and_tare(bound, len(self._tare_bits))
+        self._tare_bits = formula.fresh_range(top_bit(groups))
+        units, _ = units_and_tare(bound, len(self._tare_bits))
         self._outputs = _build(formula, groups, self._tare_bits, units, limit)
 
     def necessary(self, bound: int) -> int:
         """A literal that can stay true in every solution within `bound`, whatever is assumed later."""
-        return -_reaches(self._outputs, _units_and_tare(bound, len(self._tare_bits))[0])
+        return -reaches(self._outputs, units_and_tare(bound, len(self._tare_bits))[0])
 
     def sufficient(self, bound: int) -> list[int]:
         """Literals that together hold the sum to `bound`."""
-        _, tare = _units_and_tare(bound, len(self._tare_bits))
+        _, tare = units_and_tare(bound, len(self._tare_bits))
         bits = [literal if tare >> bit & 1 else -literal for bit, literal in enumerate(self._tare_bits)]
         return [self.necessary(bound), *bits]
 
 
-def _top_bit(groups: Sequence[Group]) -> int:
+def top_bit(groups: Sequence[Group]) -> int:
     return max(group.weights[-1] for group in groups).bit_length() - 1
 
 
-def _units_and_tare(bound: int, top_bit: int) -> tuple[int, int]:
-    """The sum exceeds `bound` exactly when, with the tare, it reaches `units` times 2^top_bit."""
-    units = (bound >> top_bit) + 1
-    return units, (units << top_bit) - bound - 1
+def units_and_tare(bound: int, top: int) -> tuple[int, int]:
+    """The sum exceeds `bound` exactly when, with the tare, it reaches `units` times 2^top."""
+    units = (bound >> top) + 1
+    return units, (units << top) - bound - 1
 
 
-def _reaches(outputs: Sequence[int], units: int) -> int:
+def reaches(outputs: Sequence[int], units: int) -> int:
     return outputs[units - 1] if units <= len(outputs) else FALSE
 
 
@@ -79,17 +79,9 @@ def _set_bits(weight: int) -> Iterator[int]:
         weight &= weight - 1
 
 
-def _bit_literals(formula: Formula, group: Group) -> dict[int, int]:
+def bit_literals(formula: Formula, group: Group) -> dict[int, int]:
     """For each bit, a literal that is implied when the group's weight has it."""
-    if len(group.literals) == 1:
-        return dict.fromkeys(_set_bits(group.weights[0]), group.literals[0])
-    literals = {bit: formula.fresh() for bit in _set_bits(reduce(or_, group.weights))}
-    # A step of a ladder counts only if it is the highest that is true.
-    higher = [*group.literals[1:], FALSE] if group.is_ladder else [FALSE] * len(group.literals)
-    for weight, literal, above in zip(group.weights, group.literals, higher, strict=True):
-        for bit in _set_bits(weight):
-            formula.add(-literal, above, literals[bit])
-    return literals
+    return part_literals(formula, group, _set_bits)
 
 
 def _build(
@@ -98,7 +90,7 @@ def _build(
     """The first `units` outputs of the last bucket."""
     buckets: list[list[int]] = [[] for _ in range(len(tare) + 1)]
     for group in groups:
-        for bit, literal in _bit_literals(formula, group).items():
+        for bit, literal in bit_literals(formula, group).items():
             buckets[bit].append(literal)
     for bucket, literal in zip(buckets, tare, strict=False):
         bucket += [] if literal == FALSE else [literal]

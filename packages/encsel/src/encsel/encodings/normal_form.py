@@ -6,7 +6,8 @@ each literal implies the one before. Either fact is enforced elsewhere.
 """
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from math import gcd
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ import numpy as np
 
 from combicore.arrays import Int64s
 from encsel.encodings.formula import Formula, TooLarge
-from encsel.encodings.sink import TRUE
+from encsel.encodings.sink import FALSE, TRUE
 
 _MAX_KERNEL_SUM = 2**62
 
@@ -101,6 +102,19 @@ def _saturated(group: Group, excess: int) -> Group:
     cut = bisect_right(group.weights, floor)
     weights = [weight - floor for weight in group.weights[cut:]]
     return Group(weights, group.literals[cut:], group.is_ladder or len(weights) == 1)
+
+
+def part_literals(formula: Formula, group: Group, parts_of: Callable[[int], Iterable[int]]) -> dict[int, int]:
+    """For each part of a weight, such as a bit, a literal that is implied when the group's weight has it."""
+    if len(group.literals) == 1:
+        return dict.fromkeys(parts_of(group.weights[0]), group.literals[0])
+    literals: dict[int, int] = defaultdict(formula.fresh)
+    # A step of a ladder counts only if it is the highest that is true.
+    higher = [*group.literals[1:], FALSE] if group.is_ladder else [FALSE] * len(group.literals)
+    for weight, literal, above in zip(group.weights, group.literals, higher, strict=True):
+        for part in parts_of(weight):
+            formula.add(-literal, above, literals[part])
+    return dict(literals)
 
 
 def to_arrays(groups: Sequence[Group]) -> tuple[Int64s, Int64s, Int64s]:

@@ -22,6 +22,11 @@ def first_at_least(ascending: Int64s, value: int) -> int:
 
 
 @kernel
+def last_at_most(ascending: Int64s, value: int) -> int:
+    return first_at_least(ascending, value + 1) - 1
+
+
+@kernel
 def distinct(values: Int64s, floor: int, ceiling: int) -> Int64s:
     """The distinct values in ascending order, given bounds on them. Overwrites `values`."""
     count = 0
@@ -40,3 +45,16 @@ def distinct(values: Int64s, floor: int, ceiling: int) -> Int64s:
                 values[count] = value
                 count += 1
     return values[:count].copy()
+
+
+@kernel
+def sums_within(left: Int64s, right: Int64s, floor: int, ceiling: int) -> Int64s:
+    """`floor`, then the distinct sums above it up to `ceiling`, in ascending order."""
+    sums = np.empty(len(left) * len(right) + 1, np.int64)
+    sums[0], count = floor, 1
+    for first in left:
+        for second in right:
+            if floor < first + second <= ceiling:
+                sums[count] = first + second
+                count += 1
+    return distinct(sums[:count], floor, min(ceiling, max(floor, left[-1] + right[-1])))

@@ -1,18 +1,29 @@
 """The way from a comparison of a sum to its clauses: normal form, groups, choice of encoding."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 
 from combicore.csp.constraints import Relation
-from encsel.encodings import choice, ggpw, mdd, tree
-from encsel.encodings.configuration import Configuration
+from encsel.encodings import choice, ggpw, glpw, gmto, gswc, mdd, rggt, totalizer, tree
+from encsel.encodings.configuration import AUTO, Configuration
 from encsel.encodings.exclusions import Exclusions, encode_at_most_one
 from encsel.encodings.formula import MAX_CONSTRAINT_CLAUSES, Formula, TooLarge
 from encsel.encodings.normal_form import Group, Inequality, common_divisor, divided, normalise, reach
 from encsel.encodings.sink import TRUE
 
-ENCODINGS = {"tree": tree.encode, "mdd": mdd.encode, "ggpw": ggpw.encode}
+ENCODINGS: dict[str, Callable[[Formula, Inequality, int], None]] = {
+    "tree": tree.encode,
+    "mdd": mdd.encode,
+    "gswc": gswc.encode,
+    "ggtd": partial(totalizer.encode, is_balanced=True),
+    "ggt": totalizer.encode,
+    "rggt": rggt.encode,
+    "ggpw": ggpw.encode,
+    "glpw": glpw.encode,
+    "gmto": gmto.encode,
+}
 
 
 def _are_single_literals(groups: Sequence[Group]) -> bool:
@@ -34,6 +45,12 @@ class SumEncoder:
 
     def name_for(self, is_boolean: bool) -> str:
         return self._configuration.boolean if is_boolean else self._configuration.integer
+
+    def is_binding(self, name: str) -> bool:
+        return name != AUTO and self._configuration.is_binding
+
+    def _size_limit(self, name: str, groups: Sequence[Group]) -> int:
+        return choice.size_limit(self.is_binding(name), groups, self._allowance)
 
     def post(
         self, ladders: Sequence[Group], relation: Relation, bound: int, guard: int, is_boolean: bool
@@ -64,9 +81,7 @@ class SumEncoder:
         if 2 * bound > reach(ladders):
             ladders, bound = _mirrored(ladders), reach(ladders) - bound
         if bound == 1 and reach(ladders) == len(ladders):
-            literals = [ladder.literals[0] for ladder in ladders]
-            self.formula.add(-guard, *literals)
-            self._at_most_one(literals, guard, is_exact=True)
+            self.at_most_one([ladder.literals[0] for ladder in ladders], guard, is_exact=True)
         elif not (bound and self._encode_equation(Inequality(ladders, bound, guard), name)):
             self._at_most(ladders, bound, guard, name)
             self._at_least(ladders, bound, guard, name)
@@ -86,12 +101,14 @@ class SumEncoder:
         if sum(weights) - weights[0] <= bound:
             self.formula.add(-guard, *(-literal for literal in literals))
         elif weights[0] + weights[1] > bound:
-            self._at_most_one(literals, guard, is_exact=False)
+            self.at_most_one(literals, guard)
         else:
             return False
         return True
 
-    def _at_most_one(self, literals: Sequence[int], guard: int, is_exact: bool) -> None:
+    def at_most_one(self, literals: Sequence[int], guard: int = TRUE, is_exact: bool = False) -> None:
+        if is_exact:
+            self.formula.add(-guard, *literals)
         encode_at_most_one(self.formula, literals, guard)
         if guard == TRUE:
             self.exclusions.record(literals, is_exact)
@@ -103,14 +120,14 @@ class SumEncoder:
         if name != "tree" and 2 * len(self.exclusions.regroup(equation.groups)[1]) <= len(equation.groups):
             return False
         with suppress(TooLarge):
-            limit = 2 * choice.size_limit(name, equation.groups, self._allowance)
+            limit = 2 * self._size_limit(name, equation.groups)
             tree.encode(self.formula, equation, limit, is_equation=True)
             self.used["tree"] += 1
             return True
         return False
 
     def _encode(self, inequality: Inequality, name: str) -> None:
-        limit = choice.size_limit(name, inequality.groups, self._allowance)
+        limit = self._size_limit(name, inequality.groups)
         for candidate in choice.candidates(name, inequality.groups):
             with suppress(TooLarge):
                 ENCODINGS[candidate](self.formula, inequality, limit)

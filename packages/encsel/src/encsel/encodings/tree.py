@@ -18,7 +18,7 @@ from combicore.jit import kernel
 from encsel.encodings.formula import Formula
 from encsel.encodings.normal_form import Group, Inequality, reach, to_arrays
 from encsel.encodings.sink import FALSE, TRUE, can_afford, emit, fresh
-from encsel.encodings.sorted_sets import distinct, first_at_least
+from encsel.encodings.sorted_sets import first_at_least, sums_within
 
 Node = tuple[Int64s, Int64s]
 
@@ -99,23 +99,10 @@ def _link(sink: Int32s, left: Node, right: Node, total: Node, guard: int, define
 
 
 @kernel
-def _sums_within(left: Int64s, right: Int64s, floor: int, ceiling: int) -> Int64s:
-    """`floor`, then the distinct sums above it up to `ceiling`, in ascending order."""
-    sums = np.empty(len(left) * len(right) + 1, np.int64)
-    sums[0], count = floor, 1
-    for first in left:
-        for second in right:
-            if floor < first + second <= ceiling:
-                sums[count] = first + second
-                count += 1
-    return distinct(sums[:count], floor, ceiling)
-
-
-@kernel
 def _join(sink: Int32s, left: Node, right: Node, floor: int, ceiling: int, guard: int, exact: bool) -> Node:
     if not can_afford(sink, len(left[0]) * len(right[0]) // 2):
         return left
-    values = _sums_within(left[0], right[0], floor, min(ceiling, max(floor, left[0][-1] + right[0][-1])))
+    values = sums_within(left[0], right[0], floor, ceiling)
     literals = np.empty(len(values), np.int64)
     literals[0] = TRUE
     for position in range(1, len(values)):

@@ -55,7 +55,7 @@ class _Inliner:
 
     def run(self) -> None:
         for variable, uses in self._deadline.watch(enumerate(self._uses)):
-            if len(uses) == 2 and self._is_integer(variable) and variable not in self._problem.costs:
+            if len(uses) == 2 and self._is_replaceable(variable) and variable not in self._problem.costs:
                 first, second = sorted(uses)
                 if not self._inline(variable, first, second):
                     self._inline(variable, second, first)
@@ -65,8 +65,8 @@ class _Inliner:
             waiting += self._inline_cost(waiting.popleft())
         self._problem.constraints = [constraint for constraint in self._constraints if constraint is not None]
 
-    def _is_integer(self, variable: int) -> bool:
-        return self._problem.domains[variable].size > 2
+    def _is_replaceable(self, variable: int) -> bool:
+        return self._problem.domains[variable].size > 2 and variable not in self._problem.kept
 
     def _definition(self, variable: int, position: int) -> Linear | None:
         equation = self._constraints[position]
@@ -92,7 +92,7 @@ class _Inliner:
 
     def _inline_cost(self, variable: int) -> list[int]:
         """Replace a variable of the objective that has no other use. Returns the variables it is made of."""
-        if len(self._uses[variable]) != 1 or not self._is_integer(variable):
+        if len(self._uses[variable]) != 1 or not self._is_replaceable(variable):
             return []
         (source,) = self._uses[variable]
         if (equation := self._definition(variable, source)) is None:
@@ -101,7 +101,7 @@ class _Inliner:
         image, domain = sum_image(terms, constant, self._problem.domains), self._problem.domains[variable]
         if cuts_gaps(domain, image):
             return []
-        _substitute(self._problem.costs, variable, terms)
+        self._problem.offset += constant * _substitute(self._problem.costs, variable, terms)
         self._eliminate(variable, source, equation)
         for inequality in bounds_on_sum(terms, constant, image, domain):
             self._constraints.append(None)

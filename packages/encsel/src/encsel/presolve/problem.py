@@ -1,6 +1,7 @@
 """The model as presolve rewrites it, and the way back to values of the original variables."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 from itertools import chain
@@ -8,8 +9,10 @@ from typing import NamedTuple
 
 from combicore.csp.constraints import Constraint, Function, Linear, Reified, Values
 from combicore.csp.domain import Domain
-from combicore.csp.model import Model
+from combicore.csp.model import Model, Objective
 from combicore.deadline import Deadline
+
+Definition = Linear | Function | Reified
 
 
 class Infeasible(Exception):
@@ -39,23 +42,28 @@ class Relaxed(NamedTuple):
 
 @dataclass
 class Problem:
-    """Minimise Σ cost · variable. Constraints are shared with the model, so replace them, never edit them."""
+    """Minimise offset + Σ cost · variable. Constraints are shared with the model: never edit one."""
 
     domains: list[Domain]
     constraints: list[Constraint]
     costs: dict[int, int]
+    offset: int = 0
+    kept: set[int] = field(default_factory=set)
+    """Variables that are neither eliminated nor relaxed."""
+    merged: dict[int, int] = field(default_factory=dict)
+    """Variables that gave way to an equal one."""
     relaxed: list[Relaxed] = field(default_factory=list)
-    eliminated: list[tuple[int, Linear | Function | Reified]] = field(default_factory=list)
+    eliminated: list[tuple[int, Definition]] = field(default_factory=list)
     """Variables with the definitions that give their values. Each may rest on later ones only."""
 
     @classmethod
     def from_model(cls, model: Model) -> "Problem":
         if any(domain.low > domain.high for domain in model.domains):
             raise Infeasible
-        objective = model.objective
-        sign = -1 if objective and objective.maximize else 1
-        costs = {variable: sign * cost for variable, cost in objective.terms.items()} if objective else {}
-        return cls(list(model.domains), list(model.constraints), costs)
+        terms, constant, maximize = model.objective or Objective({})
+        sign = -1 if maximize else 1
+        costs = {variable: sign * cost for variable, cost in terms.items()}
+        return cls(list(model.domains), list(model.constraints), costs, sign * constant)
 
     def require_better_than(self, values: Values) -> None:
         cost = sum(cost * values[variable] for variable, cost in self.costs.items())
@@ -77,15 +85,17 @@ class Problem:
             totals[self.domains[variable].size] += self.domains[variable].size * uses
         return totals
 
-    def restore(self, values: list[int]) -> None:
-        """Turn a solution of this problem into one of the model, in place."""
-        for variable, definition in reversed(self.eliminated):
-            match definition:
-                case Linear():
-                    values[variable] = 0
-                    unit = definition.coefficients[definition.variables.index(variable)]
-                    values[variable] = unit * (definition.bound - definition.total(values))
-                case Reified(literal, condition):
-                    values[variable] = int(condition.holds(values) == (literal >= 0))
-                case Function():
-                    values[variable] = definition.evaluate(values) or 0
+
+def restored(values: list[int], eliminated: Sequence[tuple[int, Definition]]) -> list[int]:
+    """Turn a solution of a problem into one of its model, in place."""
+    for variable, definition in reversed(eliminated):
+        match definition:
+            case Linear():
+                values[variable] = 0
+                unit = definition.coefficients[definition.variables.index(variable)]
+                values[variable] = unit * (definition.bound - definition.total(values))
+            case Reified(literal, condition):
+                values[variable] = int(condition.holds(values) == (literal >= 0))
+            case Function():
+                values[variable] = definition.evaluate(values) or 0
+    return values

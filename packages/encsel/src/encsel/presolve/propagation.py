@@ -36,6 +36,7 @@ def propagate(problem: Problem, deadline: Deadline) -> None:
         if constraints[position] is None:
             store.is_due[position] = True  # so that it is never queued again
     problem.constraints = [constraint for constraint in constraints if constraint is not None]
+    problem.kept = set(map(store.find, problem.kept))
     costs, problem.costs = problem.costs, {}
     for variable, cost in costs.items():
         variable = store.find(variable)

@@ -22,9 +22,7 @@ from combicore.csp.domain import BOOLEAN, Domain
 from combicore.deadline import Deadline
 from encsel.presolve.images import cuts_gaps, function_image, solved_for, sum_image
 from encsel.presolve.inlining import bounds_on_sum
-from encsel.presolve.problem import Problem, Relaxed, Want, signed
-
-Definition = Linear | Function | Reified
+from encsel.presolve.problem import Definition, Problem, Relaxed, Want, signed
 
 # Trying each variable of a long equation as its result would take quadratic time.
 _MAX_TRIES = 3
@@ -75,6 +73,8 @@ class _Relaxer:
         constraints, problem.constraints = problem.constraints, []
         for variable, cost in problem.costs.items():
             self._wants[variable] |= signed(Want.SMALL, cost)
+        for variable in problem.kept:
+            self._wants[variable] = Want.EXACT
         for position, constraint in deadline.watch(enumerate(constraints)):
             if _may_define(constraint) and isinstance(constraint, Definition):
                 self._unsettled[position] = constraint

@@ -55,7 +55,7 @@ class Store:
         """Make two representatives one."""
         gone, kept = sorted((first, second), key=lambda variable: len(self._watchers[variable]))
         self.restrict(kept, self.domains[gone])
-        self._representatives[gone] = kept
+        self._representatives[gone] = self._problem.merged[gone] = kept
         self._problem.eliminated.append((gone, Linear((1, -1), (gone, kept), Relation.EQUAL, 0)))
         self._wake(gone)
         self._watchers[kept] += self._watchers[gone]

@@ -16,6 +16,7 @@ from combicore.files import StrPath
 from encsel.readers.flatzinc_builtins import BUILTINS
 from encsel.readers.flatzinc_values import NO_FLOATS, Scope, split_arguments
 from encsel.readers.statements import excerpt, read_statements
+from encsel.readers.unbounded import UNBOUNDED, infer_bounds
 
 _COMMENT_OR_STRING = re.compile(r'%.*|"(?:[^"\\\n]++|\\.)*+"?')
 # Annotations end at the next keyword of an item, so that a lost semicolon cannot hide that item.
@@ -28,17 +29,29 @@ _DECLARATION = re.compile(
 )
 _SOLVE = re.compile(rf"solve\b\s*+{_ANNOTATIONS}(?:satisfy|(minimize|maximize)\b\s*+(\S++))\s*+")
 _PREDICATE = re.compile(r"predicate\s++\w++\s*+\([^()]*+\)\s*+")
-_IS_OUTPUT = re.compile(r"::\s*output_(var|array)\b")
+_IS_OUTPUT = re.compile(r"::\s*+output_(?:var\b|array\s*+\(\s*+\[([^]]*+)\])")
 
 
-def read_flatzinc(text: str, path: StrPath, deadline: Deadline) -> Model:
+def read_flatzinc(text: str, path: StrPath, deadline: Deadline, shows_unmarked: bool = True) -> Model:
+    """`shows_unmarked` names all variables if the file marks none for output."""
     reader = _FlatZincReader()
     read_statements(_COMMENT_OR_STRING.sub("", text), path, deadline, reader.read)
     if not reader.has_goal:
         raise InputError(
             "there is no solve item; is the file cut short?", path, text.rstrip().count("\n") + 1
         )
-    reader.model.outputs = reader.model.outputs or reader.unmarked_variables
+    for variable in infer_bounds(reader.model, reader.unbounded, deadline) if reader.unbounded else ():
+        name = reader.unbounded[variable]
+        line = (
+            text.count("\n", 0, match.end()) + 1
+            if (match := re.search(rf"int\s*:\s*{name}\b", text))
+            else None
+        )
+        raise UnsupportedError(
+            f"{name} is an unbounded integer, which is not supported; give it a range", path, line
+        )
+    if shows_unmarked and not reader.model.outputs:
+        reader.model.outputs = reader.unmarked_variables
     return reader.model
 
 
@@ -47,6 +60,7 @@ class _FlatZincReader:
         self.model = Model()
         self.has_goal = False
         self.unmarked_variables: dict[str, Output] = {}
+        self.unbounded: dict[int, str] = {}
         self._scope = Scope(self.model)
         self._domains: dict[str, Domain | None] = {"bool": BOOLEAN, "int": None}
 
@@ -71,6 +85,8 @@ class _FlatZincReader:
         if builtin is None:
             if counts := [str(count) for known, count in BUILTINS if known == name]:
                 raise InputError(f"{name} takes {' or '.join(counts)} arguments, not {len(texts)}")
+            if "float" in name:
+                raise UnsupportedError(f"{NO_FLOATS}, and {name} needs them")
             raise UnsupportedError(
                 f"the constraint {name} is not supported; only standard Boolean and integer builtins are"
             )
@@ -83,7 +99,7 @@ class _FlatZincReader:
         kind = kind.strip()
         if kind.startswith("set"):
             if var:
-                raise UnsupportedError(f'{name} is a set variable; flatten with include "nosets.mzn"')
+                raise UnsupportedError(f"{name} is a set variable; solve it with minizinc --solver encsel")
             if value and not length:  # arrays of sets serve only annotations and set variables
                 self._scope.bind(name, self._scope.integer_set(value))
             return
@@ -92,8 +108,9 @@ class _FlatZincReader:
             raise InputError(f"{name} needs a value")
         variables = self._declare(name, domain) if value is None else self._assign(length, domain, value)
         self._scope.bind(name, variables)
-        if "output_" in annotations and _IS_OUTPUT.search(annotations):
-            self.model.outputs[name] = Output(variables, kind == "bool")
+        if "output_" in annotations and (mark := _IS_OUTPUT.search(annotations)):
+            index_sets = tuple(map(self._scope.integer_set, split_arguments(mark[1]))) if mark[1] else ()
+            self.model.outputs[name] = Output(variables, kind == "bool", index_sets)
         elif var and not length and not self.model.outputs:
             self.unmarked_variables[name] = Output(variables, kind == "bool")
 
@@ -106,8 +123,8 @@ class _FlatZincReader:
 
     def _declare(self, name: str, domain: Domain | None) -> int:
         if domain is None:
-            raise UnsupportedError(f"{name} is an unbounded integer, which is not supported; give it a range")
-        return self.model.declare(domain)
+            self.unbounded[len(self.model.domains)] = name
+        return self.model.declare(domain or UNBOUNDED)
 
     def _assign(self, length: str | None, domain: Domain | None, value: str) -> int | Sequence[int]:
         """The variable or the array that `value` names, held to `domain`."""

@@ -14,7 +14,7 @@ from combicore.csp.constraints import (
     Reified,
     Relation,
 )
-from combicore.csp.domain import Domain
+from combicore.csp.domain import BOOLEAN, Domain
 from combicore.csp.model import Model
 from combicore.errors import InputError
 from encsel.readers.flatzinc_values import Scope
@@ -96,6 +96,17 @@ def _reified(builtin: Builtin) -> Builtin:
     return Builtin((*builtin.types, _BOOL), build)
 
 
+def _implied(builtin: Builtin) -> Builtin:
+    """The half of a reified builtin in which its last argument, if true, makes it hold."""
+
+    def build(model: Model, *arguments: Any) -> Clause:
+        truth = model.declare(BOOLEAN)
+        model.constraints.append(builtin.build(model, *arguments[:-1], truth))
+        return Clause((~arguments[-1], truth))
+
+    return Builtin(builtin.types, build)
+
+
 _REIFIABLE = {
     **{f"int_{name}": Builtin((_VAR, _VAR), partial(_compare, c)) for name, c in _COMPARISONS.items()},
     **{f"bool_{name}": Builtin((_BOOL, _BOOL), partial(_compare, c)) for name, c in _COMPARISONS.items()},
@@ -107,28 +118,37 @@ _REIFIABLE = {
     "set_in": Builtin((_VAR, _SET), lambda model, variable, allowed: Member(variable, allowed)),
 }
 _DIFFERENT_BOOLEANS = _REIFIABLE["bool_ne"]
+_GATES = {
+    "bool_xor": _reified(_DIFFERENT_BOOLEANS),
+    "bool_and": Builtin((_BOOL,) * 3, lambda model, a, b, truth: _conjunction(model, (a, b), truth)),
+    "bool_or": _reified(Builtin((_BOOL, _BOOL), lambda model, a, b: Clause((a, b)))),
+    "array_bool_and": Builtin((_BOOLS, _BOOL), _conjunction),
+    "array_bool_or": _reified(Builtin((_BOOLS,), _clause)),
+}
 
 _DEFINITIONS = [
     *_REIFIABLE.items(),
     *((f"{name}_reif", _reified(builtin)) for name, builtin in _REIFIABLE.items()),
+    *((f"{name}_imp", _implied(_reified(builtin))) for name, builtin in _REIFIABLE.items()),
+    *_GATES.items(),
+    *((f"{name}_imp", _implied(builtin)) for name, builtin in _GATES.items()),
     *((f"int_{name}", Builtin((_VAR,) * 3, partial(_function, o))) for name, o in _BINARY_OPERATORS.items()),
     ("int_abs", Builtin((_VAR, _VAR), partial(_function, Operator.ABSOLUTE))),
     ("int_plus", Builtin((_VAR,) * 3, lambda model, a, b, total: _sum_equals(model, (1, 1), (a, b), total))),
     ("bool2int", Builtin((_BOOL, _VAR), partial(_compare, "=="))),
     ("bool_not", _DIFFERENT_BOOLEANS),
     ("bool_xor", _DIFFERENT_BOOLEANS),
-    ("bool_xor", _reified(_DIFFERENT_BOOLEANS)),
-    ("bool_and", Builtin((_BOOL,) * 3, lambda model, a, b, truth: _conjunction(model, (a, b), truth))),
-    ("bool_or", _reified(Builtin((_BOOL, _BOOL), lambda model, a, b: Clause((a, b))))),
     ("bool_lin_eq", Builtin((_INTS, _BOOLS, _VAR), _sum_equals)),
     ("bool_lin_le", Builtin((_INTS, _BOOLS, _INT), partial(_linear, "<="))),
-    ("array_bool_and", Builtin((_BOOLS, _BOOL), _conjunction)),
-    ("array_bool_or", _reified(Builtin((_BOOLS,), _clause))),
+    ("array_bool_and", Builtin((_BOOLS,), lambda model, each: _conjunction(model, each, model.constant(1)))),
+    ("array_bool_or", Builtin((_BOOLS,), _clause)),
     ("array_bool_xor", Builtin((_BOOLS,), _odd_count)),
     ("array_int_maximum", Builtin((_VAR, _VARS), partial(_extreme, Operator.MAXIMUM))),
     ("array_int_minimum", Builtin((_VAR, _VARS), partial(_extreme, Operator.MINIMUM))),
     ("array_int_element", Builtin((_VAR, _VARS, _VAR), _element)),
     ("array_var_int_element", Builtin((_VAR, _VARS, _VAR), _element)),
+    ("array_var_int_element_nonshifted", Builtin((_VAR, _VARS, _VAR), _element)),
+    ("array_var_bool_element_nonshifted", Builtin((_VAR, _BOOLS, _BOOL), _element)),
     ("array_bool_element", Builtin((_VAR, _BOOLS, _BOOL), _element)),
     ("array_var_bool_element", Builtin((_VAR, _BOOLS, _BOOL), _element)),
 ]

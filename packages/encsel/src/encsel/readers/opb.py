@@ -1,8 +1,9 @@
-"""OPB, the format of the pseudo-Boolean competitions: linear constraints and an optional objective."""
+"""OPB, the format of the pseudo-Boolean competitions: sums of literals and of their products."""
 
 import re
+from itertools import starmap
 
-from combicore.csp.constraints import Linear
+from combicore.csp.constraints import Clause, Linear, Reified, variable_of
 from combicore.csp.domain import BOOLEAN
 from combicore.csp.model import Model, Objective, Output
 from combicore.deadline import Deadline
@@ -16,8 +17,8 @@ _COMMENT = re.compile(r"(^|;)[^\S\n]*+\*.*", re.MULTILINE)
 _HEADER = re.compile(r"\s*+\*\s*+#variable=\s*(\d+)\s+#constraint=\s*(\d+)")
 _OBJECTIVE = re.compile(r"(min|max)\s*:(.*)", re.DOTALL | re.IGNORECASE)
 _CONSTRAINT = re.compile(r"([^<>=!]*+)([<>]=?|==?|!=)\s*+([-+]?)\s*+(\d++)\s*+")
-_TERM = re.compile(r"(?:([-+])\s*+)?(\d++)\s*+\*?\s*+(~?)([A-Za-z_]\w*+)|(\S+)")
-_LITERAL = re.compile(r"~?[A-Za-z_]\w*")
+_TERM = re.compile(r"(?:([-+])\s*+)?(\d++)\s*+\*?\s*+(~?)([A-Za-z_]\w*+)((?:[\s*]*+~?[A-Za-z_]\w*+)*+)|(\S+)")
+_LITERAL = re.compile(r"(~?)([A-Za-z_]\w*)")
 _NUMBERED_NAME = re.compile(r"x\d+")
 
 
@@ -37,7 +38,7 @@ def _apply_header(
     reader: "_OpbReader", variables: int, promised: int, path: StrPath, deadline: Deadline
 ) -> None:
     """Notice a file that was cut short, and declare the variables that no statement uses."""
-    if (found := len(reader.model.constraints)) < promised:
+    if (found := len(reader.model.constraints) - len(reader.products)) < promised:
         raise InputError(f"the header promises {promised} constraints, but the file has {found}", path, 1)
     if variables > MAX_DECLARED_VARIABLES:
         raise LimitError(f"the header declares more than {MAX_DECLARED_VARIABLES:,} variables", path, 1)
@@ -50,6 +51,7 @@ class _OpbReader:
     def __init__(self) -> None:
         self.model = Model()
         self.indices: dict[str, int] = {}
+        self.products: dict[frozenset[int], int] = {}
 
     def variable(self, name: str) -> int:
         if name not in self.indices:
@@ -76,15 +78,24 @@ class _OpbReader:
         """The coefficient of each variable, and the constant that negated literals leave."""
         terms: dict[int, int] = {}
         constant = 0
-        for sign, digits, negation, name, stray in _TERM.findall(text):
-            if stray and terms and _LITERAL.fullmatch(stray):
-                raise UnsupportedError(
-                    f"products of literals, as with {excerpt(stray)}, are not supported yet"
-                )
+        for sign, digits, negation, name, factors, stray in _TERM.findall(text):
             if stray:
                 raise InputError(f"expected an integer and a variable, such as +3 x1, at {excerpt(stray)}")
-            coefficient, variable = decimal(sign + digits), self.variable(name)
-            if negation:
+            coefficient, literal = decimal(sign + digits), self._literal(negation, name)
+            if factors:
+                literal = self._product([literal, *starmap(self._literal, _LITERAL.findall(factors))])
+            if literal < 0:
                 constant, coefficient = constant + coefficient, -coefficient
+            variable = variable_of(literal)
             terms[variable] = terms.get(variable, 0) + coefficient
         return terms, constant
+
+    def _literal(self, negation: str, name: str) -> int:
+        return ~self.variable(name) if negation else self.variable(name)
+
+    def _product(self, literals: list[int]) -> int:
+        """A variable for a conjunction, shared by all terms that have it."""
+        if (key := frozenset(literals)) not in self.products:
+            product = self.products[key] = self.model.declare(BOOLEAN)
+            self.model.constraints.append(Reified(~product, Clause([~literal for literal in literals])))
+        return self.products[key]

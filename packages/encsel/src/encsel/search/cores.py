@@ -9,9 +9,8 @@ from itertools import pairwise
 
 from encsel.encodings.counters import count_literals
 from encsel.encodings.sink import FALSE, TRUE
-from encsel.search.session import Effort, Session
+from encsel.search.session import Patience, Session
 
-_ASSUMPTIONS_PER_CONFLICT = 64  # setting up this many takes about as long as one conflict
 _TRIMMING_ROUNDS = 3
 _TRIMMING_CONFLICTS = 200
 
@@ -20,7 +19,7 @@ class CoreSearch:
     """Once no core is waiting, the cost is `_certain` plus the weights of the true literals."""
 
     def __init__(self, session: Session) -> None:
-        self.effort = Effort()
+        self._patience = Patience()
         self._session = session
         self._weights: dict[int, int] = {}
         for ladder in session.ladders:
@@ -43,9 +42,8 @@ class CoreSearch:
     def step(self) -> None:
         self._forbid_unaffordable()
         assumptions = [-literal for literal, weight in self._weights.items() if weight >= self._threshold]
-        result = self._session.solve(assumptions, self.effort.conflict_limit)
-        self.effort.record(result)
-        self.effort.spent += len(assumptions) // _ASSUMPTIONS_PER_CONFLICT
+        result = self._session.solve(assumptions, self._patience.conflict_limit)
+        self._patience.record(result)
         if result.core:
             self._take([-literal for literal in self._trimmed(result.core)])
         elif result.satisfiable and self._waiting:

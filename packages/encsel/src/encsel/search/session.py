@@ -1,6 +1,7 @@
-"""The solver, the best solution so far and the bound, as all strategies share them."""
+"""One solver with one encoding of the problem, as the strategies that search in it share it."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -11,78 +12,109 @@ from combicore.sat.solver import SatSolver
 from encsel.encodings.formula import Formula
 from encsel.encodings.normal_form import common_divisor, divided
 from encsel.encodings.sink import FALSE, TRUE
-from encsel.translate.integers import Term, as_ladders
+from encsel.search.incumbent import Incumbent
+from encsel.translate.integers import as_ladders
+from encsel.translate.translator import Translator
 
 _FIRST_CONFLICT_LIMIT = 64
 _MAX_CONFLICT_LIMIT = 2**30
+# Work is counted in propagations, not seconds, so that a run can be repeated. What else takes as long:
+_WORK_PER_CONFLICT = 100
+_WORK_PER_CALL = 1500
+_WORK_PER_ASSUMPTION = 3
+_WORK_PER_CLAUSE = 3
 
 
-class Effort:
-    """The work of one strategy. Limits start low and double, so they also tell what a call has cost."""
+def solve_formula(
+    solver: SatSolver,
+    formula: Formula,
+    assumptions: Sequence[int],
+    deadline: Deadline,
+    conflict_limit: int | None = None,
+) -> SatResult:
+    """Load the formula's new clauses and solve. Raises `OutOfTime`."""
+    if FALSE in assumptions:
+        return SatResult(False, core=(FALSE,))
+    for block in formula.take():
+        solver.add(block)
+    result = solver.solve([a for a in assumptions if a != TRUE], deadline, conflict_limit)
+    if result.satisfiable is None:
+        deadline.check()
+    return result
+
+
+class Patience:
+    """A limit on conflicts that starts low, doubles when it is reached and halves when it is not."""
 
     def __init__(self) -> None:
-        self.spent = 0
         self.conflict_limit = _FIRST_CONFLICT_LIMIT
 
     def record(self, result: SatResult) -> None:
         if result.satisfiable is None:
-            self.spent += self.conflict_limit
             self.conflict_limit = min(2 * self.conflict_limit, _MAX_CONFLICT_LIMIT)
         else:
-            self.spent += self.conflict_limit // 2
             self.conflict_limit = max(self.conflict_limit // 2, _FIRST_CONFLICT_LIMIT)
 
 
 class Session:
-    """Costs are values of the sum of `ladders`: the objective, shifted to start at 0 and in lowest terms.
+    """Costs here are values of the sum of `ladders`: the objective, shifted to start at 0, in lowest terms.
 
     Strategies may add any clause that keeps all solutions cheaper than the best.
     """
 
     def __init__(
-        self, solver: SatSolver, formula: Formula, objective: Sequence[Term], deadline: Deadline
+        self, solver: SatSolver, translator: Translator, incumbent: Incumbent, deadline: Deadline
     ) -> None:
-        self.formula = formula
+        self.formula = translator.formula
+        self.sums = translator.sums
         self.best: Bools | None = None
-        self.best_cost = 0
-        self.lower_bound = 0
-        self._is_exhausted = False
+        """The best model that this solver has found. The incumbent may be better."""
+        self.best_cost = self.lower_bound = 0
         self._guide: Bools | None = None
         self._solver = solver
+        self._translator = translator
+        self._incumbent = incumbent
         self._deadline = deadline
-        self._objective = objective
-        self._constant, ladders = as_ladders(objective)
-        self._divisor = common_divisor(ladders)
+        self._offset, self.objective = translator.objective()
+        constant, ladders = as_ladders(self.objective)
+        self._least, self._divisor = self._offset + constant, common_divisor(ladders)
         self.ladders = divided(ladders, self._divisor)
-        self._problem_variables = np.arange(1, formula.num_vars + 1, dtype=np.int32)
+        self._problem_variables = np.arange(1, self.formula.num_vars + 1, dtype=np.int32)
+        self._search_work = 0
+        self.raise_bound(0)
 
     @property
-    def is_finished(self) -> bool:
-        return self._is_exhausted or (self.best is not None and self.lower_bound >= self.best_cost)
+    def work(self) -> int:
+        return self._search_work + _WORK_PER_CLAUSE * self.formula.num_clauses
+
+    def refresh(self) -> None:
+        """Take over the incumbent's cost and bound. Other threads change those, but not in mid-step here."""
+        if (cost := self._incumbent.cost) is not None:
+            self.best_cost = -((self._least - cost) // self._divisor)
+        self.raise_bound(-((self._least - self._incumbent.bound) // self._divisor))
 
     def raise_bound(self, bound: int) -> None:
         self.lower_bound = max(self.lower_bound, bound)
+        self._incumbent.raise_bound(self._least + self._divisor * self.lower_bound)
 
     def solve(self, assumptions: Sequence[int], conflict_limit: int | None) -> SatResult:
         """Call the solver, and keep what it finds. Raises `OutOfTime`."""
         self._deadline.check()
-        if FALSE in assumptions:
-            return SatResult(False, core=(FALSE,))
-        for block in self.formula.take():
-            self._solver.add(block)
-        seconds = self._deadline.remaining
-        result = self._solver.solve([a for a in assumptions if a != TRUE], seconds, conflict_limit)
+        result = solve_formula(self._solver, self.formula, assumptions, self._deadline, conflict_limit)
+        self._search_work += result.propagations + _WORK_PER_CONFLICT * result.conflicts
+        self._search_work += _WORK_PER_CALL + _WORK_PER_ASSUMPTION * len(assumptions)
         if result.model is not None:
             self._offer(result.model)
         elif result.satisfiable is False and not result.core:
-            self._is_exhausted = True
+            self._incumbent.exhaust()
         return result
 
     def _offer(self, model: Bools) -> None:
-        total = sum(coefficient * integer.value_in(model) for coefficient, integer in self._objective)
-        cost = (total - self._constant) // self._divisor
-        if self.best is None or cost < self.best_cost:
-            self.best, self.best_cost = model, cost
+        cost = self._offset + sum(weight * integer.value_in(model) for weight, integer in self.objective)
+        if self.best is None or cost < self._least + self._divisor * self.best_cost:
+            self.best = model
+        self._incumbent.offer(cost, partial(self._translator.values_in, model))
+        self.refresh()
 
     def stay_near_best(self, wanted: bool) -> None:
         """Better solutions tend to lie near the best one, but looking only there slows a proof."""

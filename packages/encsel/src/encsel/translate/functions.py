@@ -68,7 +68,8 @@ class FunctionTranslator:
                 self._relate([term], 0, result, Want.LARGE, guard)
 
     def _element(self, index: Integer, entries: Sequence[Integer], result: Integer, want: int) -> None:
-        cases = [(index.equals(position), entries[position]) for position in index.domain.values]
+        positions = index.domain.between(0, len(entries) - 1).values
+        cases = [(index.equals(position), entries[position]) for position in positions]
         self._formula.add(*(chosen for chosen, _ in cases))
         for chosen, entry in cases:
             self._relate([(1, entry)], 0, (1, result), want, chosen)

@@ -37,6 +37,10 @@ class Integer(ABC):
     @abstractmethod
     def value_in(self, model: Bools) -> int: ...
 
+    @abstractmethod
+    def literals_in(self, model: Bools) -> list[int]:
+        """Literals that are all true exactly when this integer has its value in `model`."""
+
     def equals(self, value: int) -> int:
         """The literal for one value, made when it is first asked for."""
         if value not in self._value_literals:
@@ -92,6 +96,10 @@ class OrderInteger(Integer):
     def value_in(self, model: Bools) -> int:
         return self.domain.values[bisect_left(self.steps, True, key=lambda step: not holds(step, model))]
 
+    def literals_in(self, model: Bools) -> list[int]:
+        value = self.value_in(model)
+        return [self.at_least(value), -self.at_least(value + 1)]
+
 
 class BinaryInteger(Integer):
     """The domain's lower bound plus a number in binary. Its literals for bounds are made on demand."""
@@ -121,6 +129,9 @@ class BinaryInteger(Integer):
 
     def value_in(self, model: Bools) -> int:
         return self.domain.low + sum(holds(bit, model) << position for position, bit in enumerate(self.bits))
+
+    def literals_in(self, model: Bools) -> list[int]:
+        return [bit if holds(bit, model) else -bit for bit in self.bits]
 
 
 def as_ladders(terms: Sequence[Term]) -> tuple[int, list[Group]]:

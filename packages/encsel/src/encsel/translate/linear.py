@@ -6,6 +6,7 @@ from combicore.csp.constraints import Relation
 from combicore.csp.domain import Domain
 from encsel.encodings.sink import FALSE, TRUE
 from encsel.encodings.sums import SumEncoder
+from encsel.translate.differences import Differences
 from encsel.translate.integers import Integer, OrderInteger, Term, as_ladders
 
 _FEW_VALUES = 16  # up to here a loop in Python beats the call of a kernel
@@ -40,6 +41,7 @@ def _short_halves(terms: Sequence[Term]) -> Sequence[Sequence[Term]]:
 
 class LinearTranslator:
     def __init__(self, sums: SumEncoder) -> None:
+        self.differences = Differences(sums)
         self._sums = sums
         self._formula = sums.formula
         self._totals: dict[tuple[Term, ...], Integer] = {}
@@ -68,7 +70,10 @@ class LinearTranslator:
         """Go through the values of the narrower term, if they are few. Returns whether they were."""
         narrow, wide = sorted(terms, key=lambda term: term[1].size)
         (a, x), (b, y), add = narrow, wide, self._formula.add
-        if relation is Relation.DIFFERENT and x.size <= _MAX_VALUE_LITERALS and isinstance(y, OrderInteger):
+        is_plain = a == -b and not bound and guard == TRUE and x is not y
+        if relation is Relation.DIFFERENT and is_plain and y.size <= _MAX_VALUE_LITERALS:
+            self.differences.add(x, y)
+        elif relation is Relation.DIFFERENT and x.size <= _MAX_VALUE_LITERALS and isinstance(y, OrderInteger):
             for value in x.domain.values:
                 add(-guard, -x.equals(value), -y.multiple_equals(b, bound - a * value))
         elif relation is Relation.DIFFERENT or x.size > _FEW_VALUES:

@@ -2,7 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import chain
 
+from combicore.arrays import Bools
 from combicore.csp.constraints import (
     Clause,
     Condition,
@@ -15,14 +17,18 @@ from combicore.csp.constraints import (
 )
 from combicore.deadline import Deadline
 from encsel.encodings.configuration import Configuration
+from encsel.encodings.exclusions import MIN_GROUPS_FOR_MUTEXES
 from encsel.encodings.formula import Formula
 from encsel.encodings.sink import TRUE
 from encsel.encodings.sums import SumEncoder
-from encsel.presolve.problem import Problem, Want
+from encsel.presolve.problem import Problem, Want, restored
 from encsel.translate.functions import FunctionTranslator
 from encsel.translate.integers import Term
 from encsel.translate.linear import MAX_TERMS_TO_HALVE, LinearTranslator, term_literal
 from encsel.translate.views import Views
+
+Work = list[tuple[Constraint, int]]
+"""Constraints, each with what is wanted of it."""
 
 
 def _is_long_sum(constraint: Constraint) -> bool:
@@ -41,32 +47,72 @@ def _looks_like_at_most_one(constraint: Constraint) -> bool:
     )
 
 
+def _work_of(problem: Problem) -> Work:
+    return [*((constraint, Want.EXACT) for constraint in problem.constraints), *reversed(problem.relaxed)]
+
+
 class Translator:
     def __init__(self, problem: Problem, configuration: Configuration) -> None:
-        self._work: list[tuple[Constraint, int]] = [(c, Want.EXACT) for c in problem.constraints]
-        self._work += reversed(problem.relaxed)
-        self._costs = problem.costs
+        self.problem = problem
+        self._work = _work_of(problem)
         self.formula = Formula()
         self.views = Views(self.formula, problem)
         self.sums = SumEncoder(self.formula, configuration, sum(_is_long_sum(c) for c, _ in self._work))
         self._linear = LinearTranslator(self.sums)
         self._functions = FunctionTranslator(self.formula, self._linear)
 
-    def translate(self, deadline: Deadline) -> list[Term]:
-        """Encode all constraints, and return the terms of the objective."""
-        work = self._share_literals(deadline)
-        # At-most-one constraints come first, so that the others can use them as groups.
-        work.sort(key=lambda item: not _looks_like_at_most_one(item[0]))
+    def translate(self, deadline: Deadline) -> None:
+        """Long sums come last, so that they can use as groups what the other constraints keep apart."""
+        first: Work = []
+        last: Work = []
+        for item in self._share_literals(self._work, deadline):
+            (last if _is_long_sum(item[0]) and not _looks_like_at_most_one(item[0]) else first).append(item)
+        self._post_all(first, deadline)
+        if self._has_use_for_groups(last):
+            self.sums.exclusions.detect_mutexes()
+        self._post_all(last, deadline)
+
+    def extend(self, additions: Problem, deadline: Deadline) -> None:
+        """Encode more constraints, over the same variables and perhaps new ones."""
+        self.views.declare(additions.domains)
+        self._post_all(self._share_literals(_work_of(additions), deadline), deadline)
+
+    def guard_for(self, condition: Condition) -> int:
+        """A literal that makes the condition hold, and that can be true wherever it does."""
+        if isinstance(condition, Linear) and len(condition.variables) == 1 and condition.coefficients[0]:
+            term = condition.coefficients[0], self.views[condition.variables[0]]
+            return term_literal(term, condition.relation, condition.bound)
+        guard = self.formula.fresh()
+        self._require(condition, guard)
+        return guard
+
+    def objective(self) -> tuple[int, list[Term]]:
+        """The cost, as a constant and terms that are not fixed."""
+        terms = [(cost, self.views[variable]) for variable, cost in self.problem.costs.items() if cost]
+        fixed = sum(cost * integer.domain.low for cost, integer in terms if integer.size == 1)
+        return self.problem.offset + fixed, [term for term in terms if term[1].size > 1]
+
+    def values_in(self, model: Bools) -> list[int]:
+        """The solution of the original problem that a model of the formula stands for."""
+        return restored(self.views.values_in(model), self.problem.eliminated)
+
+    def _post_all(self, work: Work, deadline: Deadline) -> None:
         for constraint, want in deadline.watch(work):
             self._post(constraint, want)
-        terms = [(cost, self.views[variable]) for variable, cost in self._costs.items() if cost]
-        return [term for term in terms if term[1].size > 1]
+        self._linear.differences.flush(deadline)
 
-    def _share_literals(self, deadline: Deadline) -> list[tuple[Constraint, int]]:
+    def _has_use_for_groups(self, sums: Work) -> bool:
+        domains = self.problem.domains
+        return any(
+            sum(domains[variable].size == 2 for variable in variables) >= MIN_GROUPS_FOR_MUTEXES
+            for variables in chain([self.problem.costs], (constraint.variables for constraint, _ in sums))
+        )
+
+    def _share_literals(self, work: Work, deadline: Deadline) -> Work:
         """Let Booleans for comparisons of one integer be that integer's literals. Returns the other work."""
         rest = []
         value_literals: dict[int, dict[int, None]] = defaultdict(dict)
-        for constraint, want in deadline.watch(self._work):
+        for constraint, want in deadline.watch(work):
             match constraint:
                 case Reified(truth, Linear([coefficient], [variable], relation, bound)) if coefficient:
                     literal = term_literal((coefficient, self.views[variable]), relation, bound)

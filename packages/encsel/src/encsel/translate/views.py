@@ -1,7 +1,10 @@
 """Which integers get which representation, each made when a constraint first needs it."""
 
+from collections.abc import Sequence
+
 from combicore.arrays import Bools
 from combicore.csp.constraints import variable_of
+from combicore.csp.domain import Domain
 from encsel.encodings.formula import Formula
 from encsel.presolve.problem import Problem
 from encsel.translate.integers import BinaryInteger, Integer, OrderInteger
@@ -27,16 +30,31 @@ class Views(dict[int, Integer]):
 
     def __init__(self, formula: Formula, problem: Problem) -> None:
         self._formula = formula
-        self._domains = problem.domains
+        self._domains = list(problem.domains)
+        self._merged = dict(problem.merged)
         self._largest_order_size = _largest_order_size(problem)
 
     def __missing__(self, variable: int) -> Integer:
         domain = self._domains[variable]
-        if domain.listed or domain.size <= self._largest_order_size:
+        if variable in self._merged:
+            self[variable] = self[self._merged[variable]]
+        elif domain.listed or domain.size <= self._largest_order_size:
             self[variable] = OrderInteger(self._formula, domain)
         else:
             self[variable] = BinaryInteger(self._formula, domain.low, domain.high)
         return self[variable]
+
+    def declare(self, domains: Sequence[Domain]) -> None:
+        """Take on the variables that are new among `domains`."""
+        self._domains += domains[len(self._domains) :]
+
+    def forget_from(self, first: int) -> None:
+        """Free the indices of presolve's own variables, for those that the model may gain."""
+        self.update({variable: self[variable] for variable in self._merged})
+        self._merged.clear()
+        for variable in range(first, len(self._domains)):
+            self.pop(variable, None)
+        del self._domains[first:]
 
     def literal(self, literal: int) -> int:
         """The SAT literal for one of the model's."""
@@ -56,6 +74,6 @@ class Views(dict[int, Integer]):
     def values_in(self, model: Bools) -> list[int]:
         """A variable that no constraint needed takes its least value."""
         values = [domain.low for domain in self._domains]
-        for variable, integer in self.items():
+        for variable, integer in list(self.items()):  # another thread may be adding to them
             values[variable] = integer.value_in(model)
         return values

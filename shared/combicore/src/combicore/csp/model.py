@@ -44,6 +44,8 @@ class Output(NamedTuple):
 
     variables: int | Sequence[int]
     is_boolean: bool = False
+    index_sets: Sequence[Domain] = ()
+    """The dimensions of an array, where its source gives them."""
 
 
 class Model:
@@ -55,6 +57,13 @@ class Model:
         self.objective: Objective | None = None
         self.outputs: dict[str, Output] = {}
         self._constants: dict[int, int] = {}
+
+    def copy(self) -> "Model":
+        """A model with the same variables and constraints, which can grow without changing this one."""
+        twin = Model()
+        twin.domains, twin.constraints = list(self.domains), list(self.constraints)
+        twin.objective, twin.outputs = self.objective, dict(self.outputs)
+        return twin
 
     def declare(self, domain: Domain) -> int:
         """The index of a new variable."""
@@ -98,9 +107,9 @@ class Model:
         self._require_declared(constraint.variables)
         match constraint:
             case Clause():
-                self._require_booleans(constraint.variables)
+                self.require_booleans(constraint.variables)
             case Reified(literal, condition):
-                self._require_booleans([variable_of(literal)])
+                self.require_booleans([variable_of(literal)])
                 self._validate(condition)
             case Linear(coefficients, variables) if len(coefficients) != len(variables):
                 raise InputError(f"{len(coefficients)} coefficients for {len(variables)} variables")
@@ -109,7 +118,8 @@ class Model:
         if not all(0 <= variable < len(self.domains) for variable in variables):
             raise InputError("a variable does not belong to this model")
 
-    def _require_booleans(self, variables: Iterable[int]) -> None:
+    def require_booleans(self, variables: Sequence[int]) -> None:
+        self._require_declared(variables)
         if any(self.domains[index].low < 0 or self.domains[index].high > 1 for index in variables):
             raise InputError("a literal must be a Boolean variable")
 
@@ -177,13 +187,18 @@ class Model:
     def named(self, values: Values) -> dict[str, int | list[int]]:
         """The value of each name in `outputs`. Booleans become True and False."""
         solution: dict[str, int | list[int]] = {}
-        for name, (variables, is_boolean) in self.outputs.items():
+        for name, (variables, is_boolean, _) in self.outputs.items():
             kind = bool if is_boolean else int
             if isinstance(variables, int):
                 solution[name] = kind(values[variables])
             else:
                 solution[name] = [kind(values[variable]) for variable in variables]
         return solution
+
+    def named_variables(self) -> list[int]:
+        """The indices of the variables that `named` shows."""
+        outputs = [output.variables for output in self.outputs.values()]
+        return [index for output in outputs for index in ([output] if isinstance(output, int) else output)]
 
     def __repr__(self) -> str:
         return f"<Model: {len(self.domains):,} variables, {len(self.constraints):,} constraints>"

@@ -22,6 +22,9 @@ class SatResult:
     """If satisfiable, the value of each variable: `model[v - 1]` for variable `v`."""
     core: tuple[int, ...] = ()
     """If unsatisfiable, assumptions that cannot hold together. Empty if the clauses alone cannot."""
+    conflicts: int = 0
+    propagations: int = 0
+    """The work of this call, if the solver tells."""
 
 
 class Query(NamedTuple):

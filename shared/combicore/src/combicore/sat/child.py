@@ -71,7 +71,8 @@ class ChildSolver:
             return SatResult(True, np.isin(np.arange(1, query.num_vars + 1), literals))
         if satisfiable is False and not self._is_incremental:
             literals = query.assumptions.tolist()
-        return SatResult(satisfiable, core=tuple(literals))
+        conflicts = query.conflict_limit if satisfiable is None else 0
+        return SatResult(satisfiable, core=tuple(literals), conflicts=conflicts or 0)
 
     def _discard_child(self) -> None:
         if self._child is not None:

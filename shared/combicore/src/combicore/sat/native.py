@@ -7,6 +7,7 @@ and used only where `is_available` has found them and seen them work.
 
 import ctypes
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import cache
 from threading import Thread
 from typing import Any
@@ -25,7 +26,7 @@ NAME = "cadical195"
 
 _SATISFIABLE, _UNSATISFIABLE = 10, 20
 _OBJECT_BYTES = 4096  # far more than sizeof(CaDiCaL::Solver), which holds a few pointers and flags
-_SYMBOL_PREFIX = "_ZN10CaDiCaL1956Solver"
+_CLASS = "10CaDiCaL1956Solver"
 _NAME_AND_VALUE = (ctypes.c_char_p, ctypes.c_int)
 # The rest of each method's symbol in the Itanium ABI, its result and its arguments after `this`.
 _METHODS: dict[str, tuple[str, Any, tuple[Any, ...]]] = {
@@ -43,7 +44,10 @@ _METHODS: dict[str, tuple[str, Any, tuple[Any, ...]]] = {
     "unphase": ("7unphaseEi", None, (ctypes.c_int,)),
     "val": ("3valEi", ctypes.c_int, (ctypes.c_int,)),
     "failed": ("6failedEi", ctypes.c_bool, (ctypes.c_int,)),
+    "conflicts": ("9conflictsEv", ctypes.c_int64, ()),
+    "propagations": ("12propagationsEv", ctypes.c_int64, ()),
 }
+_COUNTERS = ("conflicts", "propagations")  # const methods, whose symbols start otherwise
 
 
 def _external(method: str, result: Any) -> Any:
@@ -67,7 +71,7 @@ def _methods() -> dict[str, Any]:
     library = ctypes.CDLL(pysolvers.__file__)
     methods = {}
     for name, (symbol, result, arguments) in _METHODS.items():
-        method = methods[name] = library[_SYMBOL_PREFIX + symbol]
+        method = methods[name] = library[("_ZNK" if name in _COUNTERS else "_ZN") + _CLASS + symbol]
         method.restype, method.argtypes = result, (ctypes.c_void_p, *arguments)
         llvmlite.binding.add_symbol(f"combicore_cadical_{name}", ctypes.cast(method, ctypes.c_void_p).value)
     return methods
@@ -135,10 +139,11 @@ class NativeCadical:
     def solve(self, query: Query) -> SatResult:
         # A request to terminate that came just after the last search ended would stop this one instead.
         may_be_stale, self._was_terminated = self._was_terminated, False
+        before = {name: self._call(name) for name in _COUNTERS}
         result = self._search(query)
         if may_be_stale and result.satisfiable is None and query.deadline.remaining:
-            return self._search(query)
-        return result
+            result = self._search(query)
+        return replace(result, **{name: self._call(name) - before[name] for name in _COUNTERS})
 
     def _search(self, query: Query) -> SatResult:
         self._call("reserve", query.num_vars)

@@ -54,12 +54,16 @@ class SatSolver:
         self._preferred = self._as_literals(literals)
 
     def solve(
-        self, assumptions: ArrayLike = (), time_limit: float | None = None, conflict_limit: int | None = None
+        self,
+        assumptions: ArrayLike = (),
+        time_limit: float | Deadline | None = None,
+        conflict_limit: int | None = None,
     ) -> SatResult:
         """Search for a model in which `assumptions` hold. After a limit or Ctrl-C it can be called again."""
         if not self._closer.alive:
             raise InputError("this solver is closed")
-        deadline, literals = Deadline(time_limit), self._as_literals(assumptions)
+        deadline = time_limit if isinstance(time_limit, Deadline) else Deadline(time_limit)
+        literals = self._as_literals(assumptions)
         if conflict_limit is not None:
             conflict_limit = as_count(conflict_limit, "conflict_limit", 1, _MAX_SETTING)
         while self._unloaded and deadline.remaining:

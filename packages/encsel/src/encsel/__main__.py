@@ -1,0 +1,5 @@
+"""`python -m encsel`."""
+
+from encsel.cli import app
+
+app(prog_name="encsel")

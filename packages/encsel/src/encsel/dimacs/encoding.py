@@ -1,0 +1,87 @@
+"""A whole problem as one formula, with the map that turns its models back into solutions."""
+
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+from combicore.cnf import CNF
+from combicore.csp.expression import as_integer
+from combicore.csp.model import Model
+from combicore.deadline import Deadline
+from combicore.dimacs import write_dimacs
+from combicore.errors import InputError
+from combicore.files import StrPath, check_writable
+from encsel.dimacs.variable_map import Spelling, VariableMap
+from encsel.encodings.configuration import Configuration
+from encsel.encodings.sink import TRUE
+from encsel.enumeration import held_to
+from encsel.limits import collector_paused
+from encsel.presolve import presolve
+from encsel.presolve.problem import Infeasible
+from encsel.readers import as_model
+from encsel.translate.integers import BinaryInteger, Integer
+from encsel.translate.translator import Translator
+
+
+class Encoded(NamedTuple):
+    cnf: CNF
+    variable_map: VariableMap
+
+
+def encode(problem: Model | StrPath, encoding: str = "auto", bound: int | None = None) -> Encoded:
+    """A formula that has a model for each solution, as far as the named variables tell them apart.
+
+    A formula has no objective. With `bound`, it allows only solutions that are at least that good.
+    """
+    configuration, deadline = Configuration.parse(encoding), Deadline()
+    with collector_paused():
+        model = as_model(problem)
+        if bound is None:
+            held = model.copy()
+            held.objective = None
+        elif model.objective is None:
+            raise InputError("a bound needs a problem with an objective")
+        else:
+            held = held_to(model, ">=" if model.objective.maximize else "<=", as_integer(bound))
+        named = model.named_variables()
+        try:
+            translator = Translator(presolve(held, deadline, kept=named), configuration)
+        except Infeasible:
+            return Encoded(CNF.from_lists([[1], [-1]]), VariableMap(model, {}, [], 1))
+        translator.translate(deadline)
+        views = {variable: translator.views[variable] for variable in named} | translator.views
+        spellings = {variable: _spelling(integer) for variable, integer in views.items()}
+        for variable, domain in enumerate(translator.problem.domains):
+            spellings.setdefault(variable, Spelling(domain.low, [], []))
+        cnf = translator.formula.take_as_one()
+        return Encoded(cnf, VariableMap(model, spellings, translator.problem.eliminated, cnf.num_vars))
+
+
+def encode_to_files(
+    problem: Model | StrPath,
+    cnf_path: StrPath,
+    map_path: StrPath,
+    encoding: str = "auto",
+    bound: int | None = None,
+) -> Encoded:
+    """`encode`, and write the formula as DIMACS and the map as JSON."""
+    paths = [cnf_path, map_path] if isinstance(problem, Model) else [cnf_path, map_path, problem]
+    if len({Path(path).resolve() for path in paths}) < len(paths):
+        raise InputError("the problem, the formula and the map must be three different files")
+    check_writable(cnf_path)
+    check_writable(map_path)
+    encoded = encode(problem, encoding, bound)
+    write_dimacs(encoded.cnf, cnf_path)
+    encoded.variable_map.save(map_path)
+    return encoded
+
+
+def _spelling(integer: Integer) -> Spelling:
+    low = integer.domain.low
+    if isinstance(integer, BinaryInteger):
+        return Spelling(low, list(integer.bits), [1 << position for position in range(len(integer.bits))])
+    values = integer.domain.values
+    steps = [(integer.at_least(upper), upper - lower) for lower, upper in pairwise(values)]
+    free = [step for step in steps if abs(step[0]) != TRUE]
+    constant = low + sum(weight for literal, weight in steps if literal == TRUE)
+    return Spelling(constant, [literal for literal, _ in free], [weight for _, weight in free])

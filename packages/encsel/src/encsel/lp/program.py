@@ -1,0 +1,153 @@
+"""A linear problem as rows over integers that start at 0, and as the arrays that the kernels read."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain
+from math import gcd
+from operator import mul
+from typing import NamedTuple
+
+import numpy as np
+
+from combicore.arrays import Floats, Int64s, offsets_of
+from combicore.csp.constraints import Clause, Constraint, Linear, Relation
+from combicore.csp.domain import Domain
+from encsel.presolve.problem import Problem, restored
+
+MAX_ROWS = 2500
+"""The basis inverse is dense."""
+MAX_MAGNITUDE = 2**50
+"""Sums of integers below this are exact in floating point."""
+_MAX_ENTRIES = 10**6
+
+
+class Row(NamedTuple):
+    """Σ coefficient · column is at most `bound`, or equal to it."""
+
+    coefficients: list[int]
+    columns: list[int]
+    bound: int
+    is_equation: bool = False
+
+
+class Matrix(NamedTuple):
+    """Rows Σ value · column − slack = 0, each scaled by a power of two. Slacks are the last columns."""
+
+    row_starts: Int64s
+    row_columns: Int64s
+    row_values: Floats
+    column_starts: Int64s
+    column_rows: Int64s
+    column_values: Floats
+    least: Floats
+    """With `most`, the limits of each row's sum."""
+    most: Floats
+    magnitudes: Floats
+    """For each row, a bound on the sum of the absolute values of its terms."""
+    costs: Floats
+
+
+@dataclass
+class Program:
+    """Minimise offset + unit · Σ cost · column, where column c runs from 0 to `widths[c]`."""
+
+    variables: list[int]
+    domains: list[Domain]
+    widths: list[int]
+    rows: list[Row]
+    costs: list[int]
+    offset: int
+    unit: int
+
+    @classmethod
+    def of(cls, problem: Problem) -> "Program | None":
+        """None unless all constraints are linear, domains evenly spaced, and sizes and numbers in range."""
+        if problem.relaxed or not 0 < len(problem.constraints) <= MAX_ROWS:
+            return None
+        linears = [linear for linear in map(_as_linear, problem.constraints) if linear is not None]
+        if len(linears) < len(problem.constraints) or sum(len(c.variables) for c in linears) > _MAX_ENTRIES:
+            return None
+        variables = list(dict.fromkeys(chain(problem.costs, *(linear.variables for linear in linears))))
+        domains = [problem.domains[variable] for variable in variables]
+        widths, steps = [domain.size - 1 for domain in domains], list(map(_step, domains))
+        if not all(steps) or max(widths, default=MAX_MAGNITUDE) >= MAX_MAGNITUDE:
+            return None
+        column_of = {variable: column for column, variable in enumerate(variables)}
+        lows, rows = [domain.low for domain in domains], []
+        for linear in linears:
+            columns = [column_of[variable] for variable in linear.variables]
+            bound = linear.bound - sum(map(mul, linear.coefficients, map(lows.__getitem__, columns)))
+            coefficients = list(map(mul, linear.coefficients, map(steps.__getitem__, columns)))
+            rows.append(
+                tightened(Row(coefficients, columns, bound, linear.relation is Relation.EQUAL), widths)
+            )
+        weights = [problem.costs.get(variable, 0) for variable in variables]
+        costs = [
+            weight * step * bool(width) for weight, step, width in zip(weights, steps, widths, strict=True)
+        ]
+        offset, unit = problem.offset + sum(map(mul, weights, lows)), gcd(*costs) or 1
+        program = cls(variables, domains, widths, rows, [cost // unit for cost in costs], offset, unit)
+        objective = Row(program.costs, list(range(len(costs))), 0)
+        return program if all(map(program.is_exact, [objective, *rows])) else None
+
+    def is_exact(self, row: Row) -> bool:
+        terms = zip(row.coefficients, row.columns, strict=True)
+        return abs(row.bound) + sum(abs(c) * (self.widths[column] + 1) for c, column in terms) < MAX_MAGNITUDE
+
+    def values(self, point: Sequence[int], problem: Problem) -> list[int]:
+        values = [domain.low for domain in problem.domains]
+        for variable, domain, position in zip(self.variables, self.domains, point, strict=True):
+            values[variable] = domain.values[position]
+        return restored(values, problem.eliminated)
+
+    def matrix(self) -> tuple[Matrix, Floats, Floats]:
+        """The arrays, with the lower and the upper bound of each column and slack."""
+        count, lengths = len(self.widths), [len(row.columns) + 1 for row in self.rows]
+        starts, rows = offsets_of(lengths), np.repeat(np.arange(len(lengths)), lengths)
+        columns = np.fromiter(
+            chain(*([*row.columns, count + r] for r, row in enumerate(self.rows))), np.int64
+        )
+        values = np.fromiter(chain(*([*row.coefficients, 0] for row in self.rows)), np.float64)
+        scales = np.ldexp(1.0, 1 - np.frexp(np.maximum.reduceat(np.abs(values), starts[:-1]))[1])
+        values *= scales[rows]
+        upper = np.array([*self.widths, *[0] * len(lengths)], np.float64)
+        lowest = np.add.reduceat(np.minimum(values, 0) * upper[columns], starts[:-1])
+        highest = np.add.reduceat(np.maximum(values, 0) * upper[columns], starts[:-1])
+        most = np.array([row.bound for row in self.rows], np.float64) * scales
+        least = np.where([row.is_equation for row in self.rows], most, np.minimum(lowest, most))
+        values[starts[1:] - 1] = -1
+        order = np.argsort(columns, kind="stable")
+        by_column = offsets_of(np.bincount(columns, minlength=len(upper))), rows[order], values[order]
+        magnitudes = 2 * (highest - lowest) + np.abs(most)
+        costs = np.array([*self.costs, *[0] * len(lengths)], np.float64)
+        matrix = Matrix(starts, columns, values, *by_column, least, most, magnitudes, costs)
+        return matrix, np.append(np.zeros(count), least), np.append(upper[:count], most)
+
+
+def _as_linear(constraint: Constraint) -> Linear | None:
+    if isinstance(constraint, Clause):
+        signs = [-1 if literal >= 0 else 1 for literal in constraint.literals]
+        return Linear(signs, constraint.variables, Relation.AT_MOST, signs.count(1) - 1)
+    is_convex = isinstance(constraint, Linear) and constraint.relation is not Relation.DIFFERENT
+    return constraint if isinstance(constraint, Linear) and is_convex else None
+
+
+def _step(domain: Domain) -> int:
+    """The distance between neighbouring values, or 0 if it varies."""
+    if domain.listed is None:
+        return 1
+    step = domain.listed[1] - domain.low
+    return step if domain.listed == tuple(range(domain.low, domain.high + 1, step)[: domain.size + 1]) else 0
+
+
+def tightened(row: Row, widths: Sequence[int]) -> Row:
+    """Shrink each coefficient of which one step alone satisfies the inequality. Integer solutions stay."""
+    coefficients, columns, bound, is_equation = row
+    spans = [widths[column] for column in columns]
+    excess = sum(c * span for c, span in zip(coefficients, spans, strict=True) if c > 0) - bound
+    if is_equation or excess <= 0:
+        return row
+    coefficients = [max(-excess, min(excess, c)) for c in coefficients]
+    bound = sum(c * span for c, span in zip(coefficients, spans, strict=True) if c > 0) - excess
+    divisor = gcd(*coefficients) or 1
+    return Row([c // divisor for c in coefficients], columns, bound // divisor)

@@ -1,0 +1,64 @@
+"""Race configurations on threads. The solver runs without the GIL, and the incumbent carries the bounds."""
+
+import threading
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from itertools import cycle, islice
+
+from combicore.deadline import Deadline, OutOfTime
+from combicore.errors import LimitError
+from encsel.encodings.configuration import AUTO, Configuration
+from encsel.limits import Heat
+from encsel.presolve.problem import Problem
+from encsel.search.incumbent import Incumbent
+from encsel.search.worker import Worker
+
+# Each is as unlike those before it as can be.
+_RIVALS = ("tree_gmto", "ggpw_ggpw", "mdd_rggt", "gmto_tree", "rggt_mdd", "ggt_gswc", "gswc_ggt", "ggtd_glpw")
+
+
+def line_up(first: Configuration, threads: int) -> list[Configuration]:
+    """The configuration of each thread. Those that the user did not name keep to `auto`'s size limits."""
+    rivals = [Configuration.parse(name) for name in (AUTO, *_RIVALS)]
+    others = cycle(rival._replace(is_binding=False) for rival in rivals if rival != first)
+    return [first, *islice(others, threads - 1)]
+
+
+class Race:
+    def __init__(
+        self, configurations: Sequence[Configuration], seed: int, incumbent: Incumbent, deadline: Deadline
+    ) -> None:
+        # Encoding holds the GIL, so in turns the first solver starts as soon as it would alone.
+        turn = threading.Lock()
+        self._heat = Heat(deadline)
+        self.workers = [
+            Worker(configuration, seed + number, incumbent, self._heat, turn)
+            for number, configuration in enumerate(configurations)
+        ]
+
+    def run(self, problem: Problem, rival: Iterator[float] | None) -> None:
+        """The first worker runs on this thread, where Ctrl-C arrives."""
+        leader, *others = self.workers
+        if not others:
+            leader.run(problem, rival)
+            return
+        with ThreadPoolExecutor(len(self.workers)) as threads:
+            try:
+                runs = [threads.submit(self._follow, worker, problem) for worker in others]
+                with suppress(OutOfTime):
+                    leader.run(problem, rival)
+            finally:
+                self._heat.is_over = True
+        for run in runs:
+            run.result()
+
+    def _follow(self, worker: Worker, problem: Problem) -> None:
+        try:
+            worker.run(problem)
+        except (OutOfTime, LimitError):
+            return  # the others may yet fit
+        except BaseException:
+            self._heat.is_over = True
+            raise
+        self._heat.is_over = True

@@ -1,0 +1,94 @@
+"""Branch and bound alone, against brute force and HiGHS."""
+
+import random
+from itertools import product
+
+import numpy as np
+import pytest
+from encsel_brute_force import expected_answer, random_linear_model
+from scipy.optimize import Bounds, LinearConstraint, milp
+
+from combicore import Model
+from combicore.deadline import Deadline
+from encsel.lp import cuts, search, simplex
+from encsel.lp.program import Program, Row
+from encsel.presolve import presolve
+from encsel.presolve.problem import Infeasible, Problem
+from encsel.search.incumbent import Incumbent
+
+
+def answer(model):
+    """None if the problem is not for this search."""
+    incumbent = Incumbent(model)
+    try:
+        steps = search.linear_search(presolve(model, Deadline()), incumbent, 0)
+    except Infeasible:
+        return None
+    while steps and not incumbent.is_proved:
+        next(steps)
+    return steps and (incumbent.result().status, incumbent.result().objective)
+
+
+def check_random_models(seeds):
+    cases = [random_linear_model(random.Random(seed)) for seed in seeds]
+    answered = [(case, found) for case in cases if (found := answer(case[0]))]
+    assert len(answered) > len(cases) / 3
+    assert [found for _, found in answered] == [expected_answer(*case) for case, _ in answered]
+
+
+def test_random_models_match_brute_force():
+    check_random_models(range(150))
+
+
+def test_pausing_and_rounds_of_cutoffs_keep_the_answer(monkeypatch):
+    monkeypatch.setattr(search, "_SLICE", 2000)
+    monkeypatch.setattr(search, "_DIVE_TIMES_THE_ROOT", 0)
+    check_random_models(range(150, 300))
+
+
+def test_wrong_arithmetic_in_the_simplex_method_costs_no_answer(monkeypatch):
+    start, rng = simplex.start, np.random.default_rng(0)
+
+    def start_badly(*arguments):
+        state, basis = start(*arguments)
+        basis.inverse[:] += rng.normal(0, 0.01, basis.inverse.shape)
+        state.costs[:] *= rng.uniform(-1, 2, len(state.costs))
+        return state, basis
+
+    monkeypatch.setattr(simplex, "start", start_badly)
+    check_random_models(range(300, 380))
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_larger_models_match_highs(seed):
+    rng, model = np.random.default_rng(seed), Model()
+    sizes = rng.integers(0, 40, (8, 30)) * (rng.random((8, 30)) < 0.6)
+    values, tops, limits = rng.integers(1, 90, 30), rng.integers(1, 4, 30), sizes.sum(axis=1) // 2
+    items = np.array([model.int_var(0, top) for top in tops])
+    model.add(*(row @ items <= limit for row, limit in zip(sizes, limits, strict=True)))
+    model.maximize(values @ items)
+    theirs = milp(
+        -values, integrality=1, bounds=Bounds(0, tops), constraints=LinearConstraint(sizes, ub=limits)
+    )
+    assert answer(model) == ("OPTIMAL", round(-theirs.fun))
+
+
+def test_cuts_keep_every_integer_point():
+    rng, found = random.Random(0), 0
+    for _ in range(300):
+        widths = [rng.randint(1, 2) for _ in range(4)]
+        row = Row([rng.randint(-20, 30) for _ in widths], [0, 1, 2, 3], rng.randint(-5, 40))
+        program = Program([], [], widths, [row], [], 0, 1)
+        for cut in cuts.separate(program, np.array([rng.uniform(0, width) for width in widths])):
+            found += 1
+            for point in product(*(range(width + 1) for width in widths)):
+                total = sum(c * point[column] for c, column in zip(*cut[:2], strict=True))
+                assert total <= cut.bound or np.dot(row.coefficients, point) > row.bound
+    assert found
+
+
+def test_numbers_that_floats_cannot_hold_are_left_to_sat():
+    model = Model()
+    x, y, z = (model.int_var(0, 3) for _ in range(3))
+    model.add((2**60 + 1) * x + 2**60 * y + 3 * z == 2**61 + 4)
+    assert Program.of(Problem.from_model(model)) is None
