@@ -1,31 +1,27 @@
 """Embedding files with the command, and one large formula beside the same encoder in plain torch."""
 
 import json
-import tarfile
 import tempfile
 from functools import partial
 from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
+from satlib_files import unpack
 
 import satclr
 from benchkit import Row, race, time_call, time_command
 from combicore import CNF, write_dimacs
-from satclr.encoders import light, messages
+from satclr.encoders import graph, light
 
-ORIGIN = "SATLIB, https://www.cs.ubc.ca/~hoos/SATLIB/benchm.html"
 QUICK_ARCHIVES = ("uf20", "flat", "logistics")
+COMPARED_ROUNDS = 16
 CLAUSES_PER_VARIABLE = 4.26
 
 
 def fill(folder, setting):
     """Put DIMACS files in `folder`, and say what they are."""
-    if archives := setting.data("satclr", ORIGIN):
-        for archive in archives.glob("*.tar.xz"):
-            if not setting.quick or archive.name.startswith(QUICK_ARCHIVES):
-                with tarfile.open(archive) as files:
-                    files.extractall(folder, filter="data")
+    if unpack(setting, folder, QUICK_ARCHIVES if setting.quick else ("",)):
         return "SATLIB"
     for index, cnf in enumerate(satclr.generate("sr", 500, variables=40).formulas):
         write_dimacs(cnf, folder / f"{index}.cnf")
@@ -39,8 +35,12 @@ def random_3sat(clauses):
 
 
 def embed_in_plain_torch(cnf):
-    with patch.object(light, "clause_messages", messages.plain_clause_messages):
-        return satclr.embed(cnf)
+    """By the path of other devices. Its rounding differs, and many rounds would magnify that."""
+    with (
+        patch.object(light, "suits_kernels", lambda rows: False),
+        patch.object(graph, "suits_kernels", lambda rows: False),
+    ):
+        return satclr.embed(cnf, rounds=COMPARED_ROUNDS)
 
 
 def rows(setting):
@@ -56,8 +56,19 @@ def rows(setting):
 
     once = partial(time_call, repeats=1, warm_up=False)
     cnf = random_3sat(50_000)
-    ours, theirs = once(partial(satclr.embed, cnf)), once(partial(embed_in_plain_torch, cnf))
-    yield race("embed 50,000 clauses", ours, "plain torch", theirs, partial(np.allclose, atol=1e-3))
+    ours, theirs = (
+        once(partial(satclr.embed, cnf, rounds=COMPARED_ROUNDS)),
+        once(partial(embed_in_plain_torch, cnf)),
+    )
+    yield race(
+        f"embed 50,000 clauses, {COMPARED_ROUNDS} rounds",
+        ours,
+        "plain torch",
+        theirs,
+        partial(np.allclose, atol=1e-3),
+    )
     if not setting.quick:
         timing = once(partial(satclr.embed, random_3sat(10**6)))
-        yield Row("embed 1,000,000 clauses", "s", timing.seconds, peak_mb=timing.peak_mb)
+        yield Row(
+            "embed 1,000,000 clauses", "s", timing.seconds, target="10 s and 2 GB", peak_mb=timing.peak_mb
+        )

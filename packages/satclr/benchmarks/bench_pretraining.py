@@ -1,41 +1,19 @@
-"""What pre-training gives 100 labels, beside the same encoder untrained."""
+"""A minute of pre-training on sr(10): what it gives 100 labels, and how fast it steps."""
 
-from statistics import mean
-
-import torch
+from accuracy_rows import beside_baselines, lab_for
 
 import satclr
 from benchkit import Row
+from satclr.evaluation.lab import Task
 
 AUTHORS_STEP_RATE = 6.7
-LABEL_SEEDS = (1, 2, 3)
-
-
-def accuracy(encoder, variables, tests):
-    """The mean over several draws of 100 labels, in percent."""
-    return 100 * mean(
-        satclr.probe_accuracy(encoder, "sr", variables, 100, tests, seed) for seed in LABEL_SEEDS
-    )
 
 
 def rows(setting):
-    seconds, tests = (20, 500) if setting.quick else (60, 2000)
-    result = satclr.pretrain(satclr.Training(seconds=seconds))
-    torch.manual_seed(0)
-    untrained = satclr.LightEncoder()
-    chance = {10: accuracy(untrained, 10, tests), 40: accuracy(untrained, 40, tests // 4)}
-    cases = [
-        (
-            f"sr(10), 100 labels, after {seconds} s",
-            accuracy(result.encoder, 10, tests),
-            chance[10],
-            "80% after 60 s",
-        ),
-        ("sr(10), 100 labels, shipped weights", accuracy(None, 10, tests), chance[10], ""),
-        ("sr(40), 100 labels, shipped weights", accuracy(None, 40, tests // 4), chance[40], ""),
-    ]
-    for case, ours, theirs, target in cases:
-        yield Row(case, "% right", ours, "untrained encoder", theirs, higher_is_better=True, target=target)
+    lab = lab_for(setting, 60)
+    case = f"sr(10), 100 labels, after {lab.protocol.seconds} s"
+    yield beside_baselines(case, lab.pretrained(Task()), lab.baselines(Task()), "85% after 60 s")
+    result = satclr.pretrain(satclr.Training(seconds=3 if setting.quick else 20))
     yield Row(
         "whole training step, sr(10)",
         "formulas/s",
@@ -43,5 +21,6 @@ def rows(setting):
         "authors' code (stated)",
         AUTHORS_STEP_RATE,
         higher_is_better=True,
-        note=f"{result.steps:,} steps; theirs trains the larger NeuroSAT",
+        target="1,000",
+        note="theirs trains the larger NeuroSAT",
     )

@@ -1,8 +1,9 @@
-"""Small formulas with every oddity, and their models by enumeration."""
+"""Small formulas with every oddity, and their models by enumeration or from a solver."""
 
 from itertools import product
 
 from hypothesis import strategies as st
+from pysat.solvers import Cadical195
 
 from combicore import CNF
 
@@ -18,6 +19,18 @@ def models(cnf):
     clauses = cnf.to_lists()
     assignments = map(frozenset, product(*((-variable, variable) for variable in range(1, cnf.num_vars + 1))))
     return {true for true in assignments if not any(map(true.isdisjoint, clauses))}
+
+
+def solution(cnf):
+    clauses = cnf.to_lists()
+    if [] in clauses:
+        return None
+    with Cadical195(bootstrap_with=clauses) as solver:
+        return solver.get_model() if solver.solve() else None
+
+
+def is_satisfiable(cnf):
+    return solution(cnf) is not None
 
 
 def variables_in(cnf):

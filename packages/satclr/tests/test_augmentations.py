@@ -6,20 +6,15 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from pysat.solvers import Cadical195
-from satclr_brute_force import formulas, models, variables_in
+from satclr_brute_force import formulas, is_satisfiable, models, solution, variables_in
 
 import satclr
-from combicore import CNF, InputError, LimitError, UnsupportedError, read_dimacs
+from combicore import CNF, CNFBatch, InputError, LimitError, UnsupportedError, read_dimacs
 
 STEPS = ["up", "pl", "sc", "au:0.4", "cr:0.5", "ve:0.3", "ve:1"]
+AGNOSTIC = ["dc:0.3", "dv:0.3", "av:0.3", "lp:0.3", "sg:0.3"]
 RECIPES = ["ve:0.3,sc", "sc,ve:0.3,sc", "au,cr:0.2,ve,sc", "up,pl"]
 seeds = st.integers(0, 1000)
-
-
-def is_satisfiable(cnf):
-    with Cadical195(bootstrap_with=cnf.to_lists()) as solver:
-        return solver.solve()
 
 
 def augmented(clauses, steps):
@@ -34,6 +29,57 @@ def clause_sets(cnf):
 def test_any_recipe_keeps_each_formula_of_a_batch_satisfiable_or_not(cnfs, steps, seed):
     views = satclr.augment(cnfs, ",".join(steps), seed)
     assert [bool(models(view)) for view in views] == [bool(models(cnf)) for cnf in cnfs]
+
+
+@given(formulas, st.lists(st.sampled_from(STEPS), min_size=1, max_size=4), seeds)
+def test_every_solution_of_a_view_maps_back(cnf, steps, seed):
+    rewritten = satclr.rewrite(cnf, ",".join(steps), seed)
+    assert rewritten.cnf == satclr.augment(cnf, ",".join(steps), seed)
+    for model in sorted(map(sorted, models(rewritten.cnf)))[::7]:
+        assert cnf.is_satisfied_by(rewritten.restore(model))
+
+
+def test_only_solutions_and_preserving_steps_map_back():
+    cnf = CNF.from_lists([[1, 2], [-1, 2]])
+    with pytest.raises(InputError, match="does not satisfy"):
+        satclr.rewrite(cnf, "sc").restore([1, -2])
+    with pytest.raises(InputError, match="'dc' may change satisfiability"):
+        satclr.rewrite(cnf, "sc,dc")
+
+
+@given(st.lists(formulas, max_size=3), st.lists(st.sampled_from(AGNOSTIC + STEPS), max_size=3), seeds)
+def test_agnostic_steps_compose_into_clean_formulas(cnfs, steps, seed):
+    views = satclr.augment(cnfs, ",".join(steps), seed)
+    assert len(views) == len(cnfs)
+    for view in views:
+        assert view == CNF.from_lists(view.to_lists(), view.num_vars)
+        assert all(len(set(map(abs, clause))) == len(clause) for clause in view)
+
+
+def test_agnostic_steps_change_what_their_rate_says():
+    cnf = CNF.from_lists([[-variable, variable % 2000 + 1, 2000 + variable] for variable in range(1, 2001)])
+    dc, dv, av, lp, sg = (satclr.augment(cnf, steps) for steps in AGNOSTIC)
+    assert set(clause_sets(dc)) | set(clause_sets(sg)) < set(clause_sets(cnf))
+    assert (dc.num_clauses, sg.num_clauses) == (pytest.approx(1400, rel=0.05), 1400)
+    assert len(variables_in(sg)) == 2 * 1400 + 1  # one stretch of the cycle
+    assert len(variables_in(dv)) == pytest.approx(2800, rel=0.05)
+    assert (av.num_vars, len(av.literals)) == (5200, pytest.approx(7800, rel=0.05))
+    assert len(lp.literals) == pytest.approx(6000, rel=0.05)
+    assert len(set(clause_sets(lp)) & set(clause_sets(cnf))) < 600
+    assert all(satclr.augment(cnf, f"{steps[:2]}:0") == cnf for steps in AGNOSTIC)
+
+
+@pytest.mark.parametrize("steps", AGNOSTIC)
+def test_agnostic_steps_change_labels(steps):
+    sample = satclr.generate("sr", 40)
+    assert [is_satisfiable(view) for view in satclr.augment(sample.formulas, steps)] != list(
+        sample.satisfiable
+    )
+
+
+def test_a_large_batch_keeps_its_order():
+    cnfs = satclr.generate("sr", 400).formulas
+    assert list(satclr.augment(CNFBatch.from_cnfs(cnfs), "")) == list(satclr.augment(iter(cnfs), "")) == cnfs
 
 
 @given(formulas, st.sampled_from(["ve:0.2", "ve:0.5"]), seeds)
@@ -111,8 +157,12 @@ def test_real_formulas_keep_their_labels(combi_data, tmp_path, archive):
         files.extractall(tmp_path, filter="data")
     for path in sorted(tmp_path.rglob("*.cnf"))[::4]:
         cnf = read_dimacs(path)
-        views = [satclr.augment(cnf, steps) for steps in RECIPES]
-        assert {[] not in view.to_lists() and is_satisfiable(view) for view in views} == {is_satisfiable(cnf)}
+        satisfiable = is_satisfiable(cnf)
+        for steps in RECIPES:
+            rewritten = satclr.rewrite(cnf, steps)
+            model = solution(rewritten.cnf)
+            assert (model is not None) == satisfiable
+            assert model is None or cnf.is_satisfied_by(rewritten.restore(model))
 
 
 def test_a_seed_repeats_a_view_and_the_input_is_untouched():
@@ -164,5 +214,7 @@ def test_lists_are_not_taken_for_formulas():
 
 
 def test_augmenting_and_generating_load_no_torch():
-    code = "import sys, satclr; satclr.augment, satclr.generate; print('torch' in sys.modules)"
+    code = (
+        "import sys, satclr; satclr.augment, satclr.rewrite, satclr.generate; print('torch' in sys.modules)"
+    )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"

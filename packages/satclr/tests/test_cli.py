@@ -11,8 +11,9 @@ from typer.testing import CliRunner
 
 import satclr
 from combicore import CNF, read_dimacs
-from satclr import pretraining
+from combicore.tables import read_table
 from satclr.cli import app
+from satclr.training.learner import Learner
 
 EXAMPLES = sorted((Path(__file__).parents[1] / "examples").glob("*.cnf"))
 
@@ -59,7 +60,9 @@ def test_embed_does_not_write_over_a_formula(tmp_path):
 @pytest.mark.parametrize(
     ("words", "cause"),
     [
-        (["--family", "uniform"], "'uniform'"),
+        (["--family", "pigeons"], "'pigeons'"),
+        (["--encoder", "gcn"], "'gcn'"),
+        (["--device", "abacus"], "'abacus'"),
         (["--views", "drop"], "'drop'"),
         (["--variables", 1], "variables"),
     ],
@@ -73,16 +76,82 @@ def test_a_missing_folder_is_refused_before_training(tmp_path):
     assert run("pretrain", "-o", tmp_path / "missing" / "model", status=2)["error"]["kind"] == "FileError"
 
 
-def test_ctrl_c_saves_the_model_so_far(tmp_path, monkeypatch):
-    def schedule(step, done):
-        if step == 2:
+def test_ctrl_c_saves_the_model_so_far_and_resume_goes_on(tmp_path, monkeypatch):
+    def step_twice(learner, step=Learner.step):
+        if learner.clock.steps == 2:
             signal.default_int_handler(signal.SIGINT, None)
-        return 1
+        step(learner)
 
-    monkeypatch.setattr(pretraining, "_schedule", schedule)
-    report = run("pretrain", "-o", tmp_path / "model")
+    command = (
+        "pretrain",
+        "--steps",
+        3,
+        "-o",
+        tmp_path / "model",
+        "--curve",
+        tmp_path / "curve.csv",
+        "--no-probe",
+    )
+    with monkeypatch.context() as patch:
+        patch.setattr(Learner, "step", step_twice)
+        report = run(*command)
     assert (report["steps"], report["interrupted"]) == (2, True)
     assert satclr.load_model(tmp_path / "model").settings == satclr.LightSettings()
+    assert "--resume" in run(*command, status=2)["error"]["message"]
+    assert run(*command, "--resume")["steps"] == 3
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["curve.csv", "model"]
+    assert read_table(tmp_path / "curve.csv").texts("steps") == ["1", "2", "3"]
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("formulas")
+    run("generate", "--count", 40, "-o", folder)
+    return folder
+
+
+def test_fit_then_predict_shows_predictions_as_such(folder, tmp_path):
+    predictor, table = tmp_path / "predictor", tmp_path / "out.csv"
+    assert run("fit", folder / "labels.csv", "--steps", 2, "-o", predictor)["classes"] == ["SAT", "UNSAT"]
+    rows = run("predict", folder, "--model", predictor, "-o", table)["predictions"]
+    assert sum(row["predicted"] == ("UNSAT", "SAT")[index % 2] for index, row in enumerate(rows)) >= 36
+    assert read_table(table).header == list(rows[0]) == ["file", "predicted", "probability"]
+    assert (
+        "predicted"
+        in CliRunner().invoke(app, ["predict", str(EXAMPLES[0]), "--model", str(predictor)]).stdout
+    )
+    assert (
+        "overwritten"
+        in run("fit", folder / "labels.csv", "-o", folder / "labels.csv", status=2)["error"]["message"]
+    )
+
+
+def test_decode_reports_only_solutions(folder):
+    report = run("decode", folder)
+    assert report["verified"] >= 17
+    for result in report["results"]:
+        if result["status"] != "UNKNOWN":
+            assert read_dimacs(result["file"]).is_satisfied_by(result["solution"])
+
+
+def test_a_formula_is_the_nearest_neighbour_of_its_copy(folder, tmp_path):
+    run("augment", folder / "07.cnf", "--steps", "", "-o", tmp_path / "copy.cnf")
+    first, second = run("neighbours", tmp_path / "copy.cnf", "--among", folder, "-k", 2)["neighbours"]
+    assert first["neighbour"] == str(folder / "07.cnf")
+    assert first["distance"] < 1e-5 < second["distance"]
+
+
+def test_plot_and_pretrain_take_a_folder(folder, tmp_path):
+    assert run("plot", "--labels", folder / "labels.csv", "-o", tmp_path / "plot.png")["files"] == 40
+    assert (tmp_path / "plot.png").read_bytes().startswith(b"\x89PNG")
+    assert "probe_accuracy" not in run("pretrain", "--folder", folder, "--steps", 2, "-o", tmp_path / "model")
+    assert "exists already" in run("generate", "-o", folder, status=2)["error"]["message"]
+
+
+def test_evaluate_says_where_a_claim_fails():
+    command = ["evaluate", "augmentations", "--steps", "1", "--seeds", "1", "--tests", "40"]
+    assert "DOES NOT HOLD: The best preserving views" in CliRunner().invoke(app, command).stdout
+    assert "no study named 'all'" in run("evaluate", "all", status=2)["error"]["message"]
 
 
 def test_help_loads_neither_torch_nor_numba():

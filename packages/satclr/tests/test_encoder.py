@@ -6,13 +6,18 @@ import numpy as np
 import pytest
 import torch
 from hypothesis import given
+from hypothesis import settings as hypothesis_settings
 from satclr_brute_force import formulas
 
 import satclr
 from combicore import CNF, InputError, read_dimacs
-from satclr.encoders.messages import clause_messages, plain_clause_messages
+from satclr.encoders.catalogue import untrained_encoder
 
 ROUNDING = 1e-5
+MODELS = [
+    pytest.param(None, id="shipped"),
+    pytest.param(untrained_encoder(satclr.NeuroSATSettings(32, 8)), id="neurosat"),
+]
 
 
 def scrambled(cnf, rng):
@@ -27,50 +32,90 @@ def by_the_definition(encoder, cnf):
     states = {
         sign * abs(literal): encoder.initial_state for literal in cnf.literals.tolist() for sign in (1, -1)
     }
+    memory = torch.zeros(cnf.num_clauses, encoder.settings.width)
     for _ in range(encoder.settings.rounds):
-        signals = {literal: encoder.signal(state) for literal, state in states.items()}
+        falsity = {literal: encoder.signal(state).sigmoid() for literal, state in states.items()}
         heard = dict.fromkeys(states, torch.zeros(encoder.settings.width))
-        for clause in cnf:
+        for past, clause in zip(memory, cnf, strict=True):
             for literal in clause:
-                others = sum(signals[other] for other in clause if other != literal)
-                heard[literal] = heard[literal] + (encoder.clause_bias + others).relu()
-        inputs = {one: torch.cat((heard[one], heard[-one], states[one], states[-one])) for one in states}
-        states = {
-            one: encoder.norm(states[one] + encoder.update(encoder.hidden(inputs[one]).relu()))
-            for one in states
-        }
-    return torch.stack(list(states.values())).mean(dim=0).detach()
+                heard[literal] = heard[literal] + (1 + past) * prod(
+                    falsity[one] for one in clause if one != literal
+                )
+            past[:] = encoder.decay.sigmoid() * past + encoder.gain.exp() * prod(map(falsity.get, clause))
+        inputs = {one: torch.cat((heard[one], states[one])) for one in states}
+        for one in states:
+            hidden = encoder.even(inputs[one] + inputs[-one]) + encoder.odd(inputs[one] - inputs[-one])
+            state = states[one] + encoder.update(hidden.relu())
+            states[one] = state / state.square().mean().sqrt()
+    variables = torch.stack([(states[one] + states[-one]) / 2 for one in states])
+    return torch.cat((variables.mean(dim=0), variables.amax(dim=0)))
 
 
-def test_the_encoder_follows_its_definition():
-    torch.manual_seed(0)
-    encoder = satclr.LightEncoder(satclr.LightSettings(width=5, hidden_width=7, rounds=3))
+@pytest.mark.parametrize("widths", [(5, 7), (32, 64)])
+def test_the_light_encoder_follows_its_definition(widths):
+    encoder = untrained_encoder(satclr.LightSettings(*widths, rounds=3))
     cnfs = satclr.generate("sr", 3, variables=5).formulas
-    expected = [by_the_definition(encoder, cnf).numpy() for cnf in cnfs]
-    np.testing.assert_allclose(satclr.embed(cnfs, encoder), expected, atol=1e-5)
+    with torch.no_grad():
+        expected = [by_the_definition(encoder, cnf).numpy() for cnf in cnfs]
+    np.testing.assert_allclose(satclr.embed(cnfs, encoder), expected, atol=1e-4)
 
 
-@given(formulas)
-def test_the_kernels_equal_plain_torch_with_its_gradients(cnf):
-    torch.manual_seed(0)
-    graph = satclr.FormulaGraph.from_cnfs([cnf, cnf])
-    signals, bias = (
-        torch.randn(2 * len(graph.owners), 9, requires_grad=True),
-        torch.randn(9, requires_grad=True),
-    )
-    upstream = torch.randn_like(signals)
-    ours, plain = (send(signals, bias, graph) for send in (clause_messages, plain_clause_messages))
-    torch.testing.assert_close(ours, plain)
-    torch.testing.assert_close(
-        *(torch.autograd.grad(result, (signals, bias), upstream) for result in (ours, plain))
-    )
+def plain_advance(encoder, graph, rounds):
+    state = encoder.start(graph)
+    for _ in range(rounds):
+        if isinstance(encoder, satclr.NeuroSAT):
+            state = encoder.plain_round(state, graph.sum_by_clause, graph.sum_by_literal)
+        else:
+            state = encoder.plain_round(graph, *state)
+    return state
 
 
-def test_embeddings_ignore_order_names_and_signs():
+def with_gradients(encoder, state):
+    loss = sum((part * torch.arange(part.numel()).view_as(part).cos()).sum() for part in state)
+    return [*state, *torch.autograd.grad(loss, list(encoder.parameters()), materialize_grads=True)]
+
+
+@pytest.mark.parametrize(
+    "settings", [satclr.LightSettings(), satclr.LightSettings(96, 32), satclr.NeuroSATSettings(64)], ids=str
+)
+@hypothesis_settings(max_examples=15)
+@given(cnf=formulas)
+def test_compiled_rounds_equal_plain_torch_with_its_gradients(settings, cnf):
+    # Double precision takes the path of other devices, with no kernel.
+    encoder, plain = untrained_encoder(settings), untrained_encoder(settings).double()
+    graph = satclr.FormulaGraph.from_cnfs([cnf] * 12)
+    ours = with_gradients(encoder, encoder.advance(graph, encoder.start(graph), 3))
+    for found, expected in zip(ours, with_gradients(plain, plain_advance(plain, graph, 3)), strict=True):
+        assert (found - expected).norm() <= 1e-3 * expected.norm() + 1e-5
+
+
+def test_blocks_without_gradients_equal_whole_rounds_with_them():
+    graph, encoder = satclr.FormulaGraph.from_cnfs(satclr.generate("sr", 120).formulas), satclr.load_model()
+    with torch.no_grad():
+        blocks = encoder(graph, 4).variables
+    assert torch.equal(blocks, encoder(graph, 4).variables)
+
+
+@pytest.mark.parametrize(
+    "settings", [satclr.LightSettings(rounds=2), satclr.NeuroSATSettings(32, 2)], ids=str
+)
+def test_rounds_make_nothing_on_the_cpu_when_on_another_device(settings, monkeypatch):
+    # The meta device has shapes and no values, so it must be told how many occurrences there are.
+    graph = satclr.FormulaGraph.from_cnfs(satclr.generate("sr", 2).formulas).to("meta")
+    monkeypatch.setattr(torch, "repeat_interleave", lambda counts: counts.new_empty(len(graph.literals)))
+    encoder = untrained_encoder(settings).to("meta")
+    encoder.advance(graph, encoder.start(graph), 2)[0].sum().backward()
+    assert {weight.grad.device.type for weight in encoder.parameters() if weight.grad is not None} == {"meta"}
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_embeddings_ignore_order_names_and_signs(model):
     cnfs, rng = satclr.generate("sr", 40, variables=20).formulas, np.random.default_rng(0)
-    embeddings = satclr.embed(cnfs)
-    np.testing.assert_allclose(satclr.embed(scrambled(cnf, rng) for cnf in cnfs), embeddings, atol=ROUNDING)
-    assert len(np.unique(embeddings.round(3), axis=0)) == len(cnfs)
+    embeddings = satclr.embed(cnfs, model)
+    np.testing.assert_allclose(
+        satclr.embed((scrambled(cnf, rng) for cnf in cnfs), model), embeddings, atol=ROUNDING
+    )
+    assert len(np.unique(embeddings.round(5), axis=0)) == len(cnfs)
 
 
 def test_rounding_does_not_break_the_symmetry_of_xor_constraints():
@@ -91,8 +136,9 @@ def test_rounding_does_not_break_the_symmetry_of_satlibs_parity_formulas(combi_d
     )
 
 
-def test_embeddings_ignore_the_rest_of_the_batch():
-    cnfs, encoder = satclr.generate("sr", 150).formulas, satclr.load_model()
+@pytest.mark.parametrize("encoder", MODELS)
+def test_embeddings_ignore_the_rest_of_the_batch(encoder):
+    cnfs = satclr.generate("sr", 150).formulas
     alone = np.concatenate([satclr.embed(cnf, encoder) for cnf in cnfs[::10]])
     np.testing.assert_allclose(satclr.embed(cnfs, encoder)[::10], alone, atol=ROUNDING)
 
@@ -108,8 +154,8 @@ def test_empty_formulas_and_clauses_embed():
     assert not empty.any()
     assert refuted.any()
     np.testing.assert_allclose(refuted, contradiction, atol=ROUNDING)
-    assert satclr.embed(CNF.from_lists([])).shape == (1, 32)
-    assert satclr.embed([]).shape == (0, 32)
+    assert satclr.embed(CNF.from_lists([])).shape == (1, 64)
+    assert satclr.embed([]).shape == (0, 64)
 
 
 def test_variable_embeddings_are_named():

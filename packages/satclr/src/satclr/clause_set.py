@@ -1,13 +1,12 @@
 """The form in which kernels see formulas: any number of them as one set of clauses on disjoint variables."""
 
-from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from combicore.arrays import Bools, Int32s, Int64s, offsets_of
-from combicore.cnf import CNF, CNFBatch
-from combicore.errors import InputError, LimitError
+from combicore.cnf import MAX_VARIABLE, CNFBatch
+from combicore.errors import LimitError
 from combicore.jit import kernel
 
 MAX_LITERALS = 2**30 - 1
@@ -15,6 +14,15 @@ MAX_LITERALS = 2**30 - 1
 NONE = -1
 _ROUNDING_ERROR = 1e-6  # 0.07 × 100 is 7.000000000000001
 _HASH_MULTIPLIER, _HASH_SHIFT = 2654435769, 24  # 2³² over the golden ratio; low bits of a product mix poorly
+
+
+class Removal(NamedTuple):
+    """Clauses that a step removed, in order, each with the literal to make true if it is violated."""
+
+    literals: Int32s
+    offsets: Int64s
+    clauses: Int64s
+    witnesses: Int64s
 
 
 class ClauseSet(NamedTuple):
@@ -32,6 +40,8 @@ class ClauseSet(NamedTuple):
     """The number that each variable has in its own formula."""
     declared_variables: Int64s
     """Each formula's `num_vars`. Nothing is sized by it, as a header may claim billions."""
+    removals: tuple[Removal, ...] = ()
+    """What it takes to turn a model of these clauses into one of the clauses they were made from."""
 
     @classmethod
     def from_batch(cls, batch: CNFBatch) -> "ClauseSet":
@@ -48,10 +58,11 @@ class ClauseSet(NamedTuple):
     def to_batch(self) -> CNFBatch:
         """The formulas under their own variable numbers."""
         ordered = self.take(np.argsort(self.clause_owners, kind="stable"))
-        signed_names = np.column_stack((self.names, -self.names)).ravel()
         formula_offsets = offsets_of(self.count_by_formula(self.clause_owners))
-        literals = signed_names[ordered.literals]
-        return CNFBatch(literals, ordered.offsets, formula_offsets, self.declared_variables)
+        return CNFBatch(ordered.named_literals(), ordered.offsets, formula_offsets, self.declared_variables)
+
+    def named_literals(self) -> Int32s:
+        return _named(self.literals, self.names)
 
     @property
     def num_formulas(self) -> int:
@@ -59,7 +70,7 @@ class ClauseSet(NamedTuple):
 
     @property
     def widths(self) -> Int64s:
-        return np.diff(self.offsets)
+        return self.offsets[1:] - self.offsets[:-1]
 
     def sizes(self) -> Int64s:
         """How many literals each formula holds."""
@@ -67,10 +78,18 @@ class ClauseSet(NamedTuple):
 
     def occurrence_counts(self) -> Int64s:
         """How many clauses hold each literal."""
-        return np.bincount(self.literals, minlength=2 * len(self.names))
+        return _count(self.literals, 2 * len(self.names))
 
     def used_variables(self) -> Int64s:
         return np.flatnonzero(self.occurrence_counts().reshape(-1, 2).any(axis=1))
+
+    def without_unused_variables(self) -> "ClauseSet":
+        used, codes = self.used_variables(), np.empty((len(self.names), 2), np.int32)
+        codes[used] = np.arange(2 * len(used)).reshape(-1, 2)
+        literals = codes.ravel().take(self.literals)
+        return self._replace(
+            literals=literals, variable_owners=self.variable_owners[used], names=self.names[used]
+        )
 
     def count_by_formula(self, owners: Int64s) -> Int64s:
         return np.bincount(owners, minlength=self.num_formulas)
@@ -85,13 +104,41 @@ class ClauseSet(NamedTuple):
 
     def take(self, chosen: Int64s) -> "ClauseSet":
         """Only the `chosen` clauses, in that order."""
-        offsets = offsets_of(self.widths[chosen])
-        literals = _gather(self.literals, self.offsets[chosen], offsets)
+        literals, offsets = _gather(self.literals, self.offsets, chosen)
         return self._replace(literals=literals, offsets=offsets, clause_owners=self.clause_owners[chosen])
 
     def keep_literals(self, kept: Bools) -> "ClauseSet":
         """Only the flagged positions of each clause."""
         return self._replace(literals=self.literals[kept], offsets=offsets_of(kept)[self.offsets])
+
+    def noting(self, removed: Int64s, witnesses: Int64s) -> "ClauseSet":
+        """With a note of clauses that are about to be removed."""
+        return self._replace(
+            removals=(*self.removals, Removal(self.literals, self.offsets, removed, witnesses))
+        )
+
+    def cleaned(self) -> "ClauseSet":
+        """Without the tautologies and repeated literals that an edit may have made."""
+        literals, offsets, kept = _clean_clauses(self.literals.copy(), self.offsets, len(self.names))
+        return self._replace(literals=literals, offsets=offsets, clause_owners=self.clause_owners[kept])
+
+    def with_fresh_variables(self, counts: Int64s) -> "ClauseSet":
+        """With so many more variables in each formula, coded after all others."""
+        if (self.declared_variables + counts > MAX_VARIABLE).any():
+            raise LimitError(f"a fresh variable would pass the limit of {MAX_VARIABLE:,}")
+        owners = np.arange(self.num_formulas).repeat(counts)
+        names = (self.declared_variables + 1 - offsets_of(counts)[:-1])[owners] + np.arange(len(owners))
+        return self._replace(
+            variable_owners=np.concatenate((self.variable_owners, owners)),
+            names=np.concatenate((self.names, names), dtype=np.int32),
+            declared_variables=self.declared_variables + counts,
+        )
+
+    def appended(self, chosen: Int64s, added: Int64s) -> "ClauseSet":
+        """With a literal of `added` at the end of each of the `chosen` clauses, which are in order."""
+        widths = self.widths + np.bincount(chosen, minlength=len(self.clause_owners))
+        literals = np.insert(self.literals, self.offsets[chosen + 1], added)
+        return self._replace(literals=literals, offsets=offsets_of(widths))
 
     def extended(self, literals: Int32s, widths: Int64s, owners: Int64s) -> "ClauseSet":
         """With more clauses at the end."""
@@ -100,22 +147,6 @@ class ClauseSet(NamedTuple):
             offsets=np.concatenate((self.offsets[:-1], self.offsets[-1] + offsets_of(widths))),
             clause_owners=np.concatenate((self.clause_owners, owners)),
         )
-
-
-def each_cnf(formulas: CNF | Iterable[CNF]) -> Iterator[CNF]:
-    """What a user passed as one formula or several."""
-    several = isinstance(formulas, Iterable) and not isinstance(formulas, CNF)
-    for formula in formulas if several else [formulas]:
-        if not isinstance(formula, CNF):
-            raise InputError(
-                f"expected a combicore.CNF, not {type(formula).__name__}; "
-                "make one with read_dimacs, CNF.from_lists or CNF.from_pysat"
-            )
-        yield formula
-
-
-def as_batch(formulas: CNF | Iterable[CNF]) -> CNFBatch:
-    return formulas if isinstance(formulas, CNFBatch) else CNFBatch.from_cnfs(each_cnf(formulas))
 
 
 @kernel
@@ -165,9 +196,30 @@ def _clean_clauses(codes: Int32s, offsets: Int64s, num_variables: int) -> tuple[
 
 
 @kernel
-def _gather(literals: Int32s, starts: Int64s, offsets: Int64s) -> Int32s:
-    gathered = np.empty(offsets[-1], np.int32)
-    for clause in range(len(starts)):
-        for index in range(offsets[clause + 1] - offsets[clause]):
-            gathered[offsets[clause] + index] = literals[starts[clause] + index]
-    return gathered
+def _gather(literals: Int32s, offsets: Int64s, chosen: Int64s) -> tuple[Int32s, Int64s]:
+    ends = np.zeros(len(chosen) + 1, np.int64)
+    for index, clause in enumerate(chosen):
+        ends[index + 1] = ends[index] + offsets[clause + 1] - offsets[clause]
+    gathered = np.empty(ends[-1], np.int32)
+    for index, clause in enumerate(chosen):
+        source, target = offsets[clause], ends[index]
+        while target < ends[index + 1]:  # a `for` would be vectorised, which only slows so short a copy
+            gathered[np.uint64(target)] = literals[np.uint64(source)]
+            source, target = source + 1, target + 1
+    return gathered, ends
+
+
+@kernel
+def _count(literals: Int32s, codes: int) -> Int64s:
+    counts = np.zeros(codes, np.int64)
+    for literal in literals:
+        counts[np.uint32(literal)] += 1
+    return counts
+
+
+@kernel
+def _named(literals: Int32s, names: Int32s) -> Int32s:
+    named = np.empty(len(literals), np.int32)
+    for position, literal in enumerate(literals):
+        named[position] = names[np.uint32(literal) >> 1] * (1 - 2 * (literal & 1))
+    return named

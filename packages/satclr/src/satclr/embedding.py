@@ -5,38 +5,35 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import torch
 
-from combicore.arrays import Float32s
+from combicore.arrays import Float32s, as_count
 from combicore.cnf import CNF
-from combicore.files import StrPath
-from satclr.clause_set import each_cnf
+from satclr.batches import in_groups
+from satclr.encoders.base import MAX_ROUNDS
 from satclr.encoders.graph import FormulaGraph
-from satclr.encoders.light import LightEncoder
-from satclr.model_file import load_model
+from satclr.model_file import Model, as_encoder
 
-_LITERALS_PER_GROUP = 2**14  # a group's states then stay in the processor's cache
+# On the CPU a group's states then stay in the cache. Other devices need large groups to be busy.
+_CPU_GROUP_LITERALS, _DEVICE_GROUP_LITERALS = 2**13, 2**18
 
 
-def embed(cnfs: CNF | Iterable[CNF], model: StrPath | LightEncoder | None = None) -> Float32s:
+def embed(cnfs: CNF | Iterable[CNF], model: Model = None, rounds: int | None = None) -> Float32s:
     """A row for each formula. `model` is a model file, an encoder, or None for the shipped weights.
 
     `cnfs` is read as it is needed, so a generator of formulas never has them all in memory.
     """
-    encoder = model if isinstance(model, LightEncoder) else load_model(model)
-    rows = [np.empty((0, encoder.settings.width), np.float32)]
-    for group in _groups(cnfs):
+    encoder = as_encoder(model)
+    rounds = None if rounds is None else as_count(rounds, "rounds", 1, MAX_ROUNDS)
+    rows = [np.empty((0, encoder.dimensions), np.float32)]
+    for graph in graphs_of(cnfs, encoder.device):
         with torch.inference_mode():
-            graph = FormulaGraph.from_cnfs(group).to(encoder.initial_state.device)
-            rows.append(encoder(graph).formulas.float().cpu().numpy())
+            rows.append(encoder(graph, rounds).formulas.float().cpu().numpy())
     return np.concatenate(rows)
 
 
-def _groups(cnfs: CNF | Iterable[CNF]) -> Iterator[list[CNF]]:
-    group, size = [], 0
-    for cnf in each_cnf(cnfs):
-        group.append(cnf)
-        size += len(cnf.literals)
-        if size >= _LITERALS_PER_GROUP:
-            yield group
-            group, size = [], 0
-    if group:
-        yield group
+def graphs_of(cnfs: CNF | Iterable[CNF], device: torch.device) -> Iterator[FormulaGraph]:
+    for group in in_groups(cnfs, group_literals(device)):
+        yield FormulaGraph.from_cnfs(group).to(device)
+
+
+def group_literals(device: torch.device) -> int:
+    return _CPU_GROUP_LITERALS if device.type == "cpu" else _DEVICE_GROUP_LITERALS

@@ -1,1 +1,1 @@
-"""Rewrites of formulas that keep satisfiability, one a file. None of them imports torch."""
+"""Rewrites of formulas. None of them imports torch."""

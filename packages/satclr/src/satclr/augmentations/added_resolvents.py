@@ -35,7 +35,7 @@ def add_resolvents(clauses: ClauseSet, rate: float, rng: np.random.Generator) ->
     clause_counts = clauses.count_by_formula(clauses.clause_owners)
     limits = _MAX_PAIR_IN_MEAN_WIDTHS * clauses.sizes() // np.maximum(clause_counts, 1)
     literals, widths = np.empty(limits[owners].sum(), np.int32), np.empty_like(owners)
-    _resolve(clauses, occurrences, pivots, owners, limits, rng, literals, widths)
+    _resolve(clauses.literals, clauses.offsets, occurrences, pivots, owners, limits, rng, literals, widths)
     found = widths != NONE
     return clauses.extended(literals[: widths[found].sum()], widths[found], owners[found])
 
@@ -53,7 +53,8 @@ def _pivots_in(clauses: ClauseSet, occurrences: Occurrences) -> _Pivots:
 
 @kernel
 def _resolve(
-    clauses: ClauseSet,
+    literals: Int32s,
+    offsets: Int64s,
     occurrences: Occurrences,
     pivots: _Pivots,
     owners: Int64s,
@@ -63,7 +64,7 @@ def _resolve(
     widths: Int64s,
 ) -> None:
     """Write a resolvent for each entry of `owners` into `output`. Its width is NONE if no draw gave one."""
-    literals, offsets, starts = clauses.literals, clauses.offsets, occurrences.starts
+    starts = occurrences.starts
     marked, size = np.zeros(len(starts), np.bool_), 0
     for index, owner in enumerate(owners):
         widths[index] = NONE

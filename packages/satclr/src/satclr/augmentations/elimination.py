@@ -8,6 +8,7 @@ more literals than its share of an allowance, which keeps time and memory linear
 from typing import NamedTuple
 
 import numpy as np
+from numpy import uint64 as unsigned  # an unsigned index needs no test for wrapping around
 
 from combicore.arrays import Bools, Int32s, Int64s
 from combicore.jit import kernel
@@ -26,7 +27,8 @@ class _Store(NamedTuple):
     literals: Int32s
     offsets: Int64s
     owners: Int64s
-    removed: Bools
+    pivots: Int64s
+    """For each clause, the literal whose elimination removed it, or NONE."""
     clause_at: Int64s
     earlier: Int64s
     """For each position, the one before it that holds the same literal."""
@@ -42,7 +44,8 @@ def eliminate_variables(clauses: ClauseSet, rate: float, rng: np.random.Generato
     allowances = (_READS_PER_LITERAL * clauses.sizes() + _BASE_READS) // np.maximum(quotas, 1)
 
     store, count = _store_of(clauses), len(clauses.clause_owners)
-    room = _FIRST_ROOM_PER_LITERAL * len(clauses.literals)
+    room, turns = _FIRST_ROOM_PER_LITERAL * len(clauses.literals), np.empty(len(clauses.names), np.int64)
+    turns[candidates] = np.arange(len(candidates))
     while len(candidates):
         store = _with_room(store, count, room)
         count, tried, needed = _eliminate(
@@ -51,7 +54,10 @@ def eliminate_variables(clauses: ClauseSet, rate: float, rng: np.random.Generato
         candidates, room = candidates[tried:], max(needed, len(store.literals))
     offsets, owners = store.offsets[: count + 1], store.owners[:count]
     grown = clauses._replace(literals=store.literals, offsets=offsets, clause_owners=owners)
-    return grown.take(np.flatnonzero(~store.removed[:count]))
+    pivots = store.pivots[:count]
+    removed = np.flatnonzero(pivots != NONE)
+    removed = removed[np.argsort(turns[pivots[removed] >> 1], kind="stable")]
+    return grown.noting(removed, pivots[removed]).take(np.flatnonzero(pivots == NONE))
 
 
 def _store_of(clauses: ClauseSet) -> _Store:
@@ -60,7 +66,7 @@ def _store_of(clauses: ClauseSet) -> _Store:
         clauses.literals,
         clauses.offsets,
         clauses.clause_owners,
-        removed=np.zeros(count, np.bool_),
+        pivots=np.full(count, NONE),
         clause_at=np.empty(size, np.int64),
         earlier=np.empty(size, np.int64),
         latest=np.full(2 * len(clauses.names), NONE),
@@ -72,7 +78,7 @@ def _store_of(clauses: ClauseSet) -> _Store:
 def _with_room(store: _Store, count: int, room: int) -> _Store:
     """A copy of the first `count` clauses that has room for `room` more literals, and as many clauses."""
     size = store.offsets[count]
-    filled = {"offsets": count + 1, "owners": count, "removed": count}
+    filled = {"offsets": count + 1, "owners": count, "pivots": count}
     filled |= {"literals": size, "clause_at": size, "earlier": size}
     copies = {}
     for name, length in filled.items():
@@ -86,9 +92,8 @@ def _with_room(store: _Store, count: int, room: int) -> _Store:
 def _link(store: _Store, first: int, end: int) -> None:
     """Enter the clauses from `first` up to `end` in their literals' lists."""
     for clause in range(first, end):
-        store.removed[clause] = False
-        for position in range(store.offsets[clause], store.offsets[clause + 1]):
-            literal = store.literals[position]
+        for position in range(unsigned(store.offsets[clause]), unsigned(store.offsets[clause + 1])):
+            literal = unsigned(store.literals[position])
             store.clause_at[position], store.earlier[position] = clause, store.latest[literal]
             store.latest[literal] = position
 
@@ -110,8 +115,13 @@ def _eliminate(
             continue
         if reads > min(len(store.literals) - store.offsets[count], len(store.owners) - count):
             return count, tried, reads
-        count = _replace_by_resolvents(store, count, 2 * variable, positive, negative, marked)
+        first_new, count = (
+            count,
+            _replace_by_resolvents(store, count, 2 * variable, positive, negative, marked),
+        )
         quotas[owner] -= 1
+        if quotas[owner]:  # nothing looks for the resolvents of a formula's last elimination
+            _link(store, first_new, count)
     return count, len(candidates), 0
 
 
@@ -122,7 +132,7 @@ def _clauses_with(store: _Store, literal: int, found: Int64s) -> tuple[Int64s, i
     position = store.latest[literal]
     while position != NONE:
         clause = store.clause_at[position]
-        if not store.removed[clause]:
+        if store.pivots[clause] == NONE:
             found[count] = clause
             count += 1
             size += store.offsets[clause + 1] - store.offsets[clause]
@@ -135,7 +145,7 @@ def _replace_by_resolvents(
     store: _Store, count: int, pivot: int, positive: Int64s, negative: Int64s, marked: Bools
 ) -> int:
     """Returns the new clause count. `marked` is all false before and after."""
-    literals, offsets, first_new = store.literals, store.offsets, count
+    literals, offsets = store.literals, store.offsets
     for clause in positive:
         span = offsets[clause], offsets[clause + 1]
         set_marks(marked, literals, span[0], span[1], True)
@@ -143,11 +153,10 @@ def _replace_by_resolvents(
             other_span = offsets[other], offsets[other + 1]
             end = write_resolvent(literals, span, other_span, pivot, marked, literals, offsets[count])
             if end != NONE:
-                store.owners[count], offsets[count + 1] = store.owners[clause], end
+                store.owners[count], store.pivots[count], offsets[count + 1] = store.owners[clause], NONE, end
                 count += 1
         set_marks(marked, literals, span[0], span[1], False)
-        store.removed[clause] = True
+        store.pivots[clause] = pivot
     for other in negative:
-        store.removed[other] = True
-    _link(store, first_new, count)
+        store.pivots[other] = pivot ^ 1
     return count

@@ -8,12 +8,15 @@ import numpy as np
 from combicore.arrays import Bools, Int32s, Int64s
 from combicore.jit import kernel
 from satclr.augmentations.occurrences import Occurrences, occurrences_in
-from satclr.clause_set import ClauseSet
+from satclr.clause_set import ClauseSet, Removal
 
 
 def propagate_units(clauses: ClauseSet) -> ClauseSet:
     is_true = np.zeros(2 * len(clauses.names), np.bool_)
     _propagate(clauses.literals, clauses.offsets, occurrences_in(clauses), clauses.widths, is_true)
+    units = np.flatnonzero(is_true)
+    removal = Removal(units.astype(np.int32), np.arange(len(units) + 1), np.arange(len(units)), units)
+    clauses = clauses._replace(removals=(*clauses.removals, removal))
     clauses = clauses.take(np.flatnonzero(clauses.count_by_clause(is_true[clauses.literals]) == 0))
     return clauses.keep_literals(~is_true[clauses.literals ^ 1])
 

@@ -1,5 +1,7 @@
 """The resolution rule, which variable elimination and added resolvents share."""
 
+from numpy import uint64 as unsigned  # an unsigned index needs no test for wrapping around
+
 from combicore.arrays import Bools, Int32s
 from combicore.jit import kernel
 from satclr.clause_set import NONE
@@ -7,8 +9,8 @@ from satclr.clause_set import NONE
 
 @kernel(inline="always")
 def set_marks(marked: Bools, literals: Int32s, start: int, end: int, value: bool) -> None:
-    for position in range(start, end):
-        marked[literals[position]] = value
+    for position in range(unsigned(start), unsigned(end)):
+        marked[unsigned(literals[position])] = value
 
 
 @kernel(inline="always")
@@ -26,14 +28,14 @@ def write_resolvent(
     The first clause holds `pivot` and the second its negation. `in_first` marks the first one's literals.
     """
     tautology = False
-    for position in range(second[0], second[1]):
+    for position in range(unsigned(second[0]), unsigned(second[1])):
         literal = literals[position]
         is_other = literal != pivot ^ 1
-        tautology |= is_other & in_first[literal ^ 1]
-        output[end] = literal
-        end += is_other & (not in_first[literal])
+        tautology |= is_other & in_first[unsigned(literal ^ 1)]
+        output[unsigned(end)] = literal
+        end += is_other & (not in_first[unsigned(literal)])
     if not tautology:
-        for position in range(first[0], first[1]):
-            output[end] = literals[position]
+        for position in range(unsigned(first[0]), unsigned(first[1])):
+            output[unsigned(end)] = literals[position]
             end += literals[position] != pivot
     return NONE if tautology else end

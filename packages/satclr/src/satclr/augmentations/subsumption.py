@@ -8,6 +8,7 @@ less than searching the full occurrence lists for each clause's supersets would.
 from typing import NamedTuple
 
 import numpy as np
+from numpy import uint64 as unsigned  # an unsigned index needs no test for wrapping around
 
 from combicore.arrays import Bools, Int32s, Int64s, offsets_of
 from combicore.jit import kernel
@@ -15,6 +16,7 @@ from satclr.augmentations.resolution import set_marks
 from satclr.clause_set import ClauseSet
 
 _SIGNATURE_MASK = 63
+_LITERAL_BITS, _MAX_KEY = 31, 2**63 - 1
 _CLAUSES_PER_CALL = 2**16  # Ctrl-C is noticed between calls
 
 
@@ -63,10 +65,11 @@ def _by_width(widths: Int64s) -> Int64s:
 def _rarest_literals(literals: Int32s, offsets: Int64s, order: Int64s, counts: Int64s) -> Int32s:
     rarest = np.empty(len(order), np.int32)
     for index, clause in enumerate(order):
-        best = literals[offsets[clause]]
-        for position in range(offsets[clause] + 1, offsets[clause + 1]):
-            best = literals[position] if counts[literals[position]] < counts[best] else best
-        rarest[index] = best
+        position, end, best = offsets[clause], offsets[clause + 1], _MAX_KEY
+        while position < end:
+            literal = literals[unsigned(position)]
+            best, position = min(best, counts[unsigned(literal)] << _LITERAL_BITS | literal), position + 1
+        rarest[index] = best & (1 << _LITERAL_BITS) - 1
     return rarest
 
 
@@ -83,14 +86,15 @@ def _keep_minimal(
     """Keep and file each clause of `order` that contains no filed one. `marked` stays all false."""
     for index, clause in enumerate(order):
         start, end, signature = offsets[clause], offsets[clause + 1], 0
-        for position in range(start, end):
+        for position in range(unsigned(start), unsigned(end)):
             signature |= 1 << (literals[position] & _SIGNATURE_MASK)
-            marked[literals[position]] = True
+            marked[unsigned(literals[position])] = True
         subsumed, position = False, start
         while position < end and not subsumed:
-            watch, last = watches.starts[literals[position]], watches.ends[literals[position]]
+            literal = unsigned(literals[unsigned(position)])
+            watch, last = watches.starts[literal], watches.ends[literal]
             while watch < last and not subsumed:
-                if not watches.signatures[watch] & ~signature:
+                if not watches.signatures[unsigned(watch)] & ~signature:
                     other = watches.clauses[watch]
                     subsumed = _all_marked(marked, literals, offsets[other], offsets[other + 1])
                 watch += 1
@@ -104,6 +108,6 @@ def _keep_minimal(
 
 @kernel(inline="always")
 def _all_marked(marked: Bools, literals: Int32s, position: int, end: int) -> bool:
-    while position < end and marked[literals[position]]:
+    while position < end and marked[unsigned(literals[unsigned(position)])]:
         position += 1
     return position == end

@@ -1,64 +1,69 @@
-"""The light encoder: a recurrent network on literals, with no state for clauses.
+"""The light encoder: a recurrent network on literals, whose clauses only multiply and remember.
 
-NeuroSAT spends most of its work on an LSTM for every clause. Here a clause only sums and rectifies, so all
-matrix products are over literals, of which there are far fewer. Every literal starts from the same state and
-follows the same rule, so reordering or negating variables only permutes the states.
+NeuroSAT spends most of its work on an LSTM for every clause. Here all matrix products are over literals, of
+which there are far fewer. A clause multiplies its literals' gates, which weighs clauses of every width as
+probability does, and keeps a fading sum of those products, which lets states leave a local optimum.
 """
-
-from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from combicore.arrays import as_count
-from satclr.encoders.graph import FormulaGraph
-from satclr.encoders.messages import clause_messages
+from satclr.compiled import light_rounds
+from satclr.compiled.lanes import LANES, MAX_LOGIT
+from satclr.compiled.norms import NORM_EPSILON
+from satclr.encoders.base import MAX_ROUNDS, MAX_WIDTH, Encoder, State
+from satclr.encoders.graph import FormulaGraph, suits_kernels
 from satclr.settings import LightSettings
 
-MAX_WIDTH = 1024
-MAX_ROUNDS = 1000
-_BLOCK_ROWS = 1024  # even, to keep a variable's literals together, and small enough for the processor's cache
-# At the start, short clauses pass a message and long ones do not, as in unit propagation.
-_SIGNAL_SCALE, _SIGNAL_BIAS, _CLAUSE_BIAS = 0.5, -0.4, 1.0
+_DECAY_LOGITS = (0.0, 3.5)  # at the start, memories last from 2 to 34 rounds
 
 
-class Embeddings(NamedTuple):
-    formulas: Tensor
-    variables: Tensor
-    """A row for each entry of the graph's `owners` and `names`."""
-
-
-class LightEncoder(nn.Module):
+class LightEncoder(Encoder):
     def __init__(self, settings: LightSettings | None = None) -> None:
-        super().__init__()
         settings = settings or LightSettings()
         width = as_count(settings.width, "width", 1, MAX_WIDTH)
         hidden_width = as_count(settings.hidden_width, "hidden_width", 1, MAX_WIDTH)
-        self.settings = LightSettings(width, hidden_width, as_count(settings.rounds, "rounds", 1, MAX_ROUNDS))
+        rounds = as_count(settings.rounds, "rounds", 1, MAX_ROUNDS)
+        super().__init__(LightSettings(width, hidden_width, rounds), 2 * width)
         self.initial_state = nn.Parameter(torch.randn(width))
         self.signal = nn.Linear(width, width)
-        self.clause_bias = nn.Parameter(torch.full((width,), _CLAUSE_BIAS))
-        self.hidden = nn.Linear(4 * width, hidden_width)
-        self.update = nn.Linear(hidden_width, width)
-        self.norm = nn.LayerNorm(width)
-        with torch.no_grad():
-            self.signal.weight.mul_(_SIGNAL_SCALE)
-            self.signal.bias.fill_(_SIGNAL_BIAS)
+        self.decay = nn.Parameter(torch.linspace(*_DECAY_LOGITS, width))
+        self.gain = nn.Parameter(torch.zeros(width))
+        self.even = nn.Linear(2 * width, hidden_width)
+        self.odd = nn.Linear(2 * width, hidden_width, bias=False)
+        self.update = nn.Linear(hidden_width, width, bias=False)
 
-    def forward(self, graph: FormulaGraph, rounds: int | None = None) -> Embeddings:
-        states = self.initial_state.repeat(2 * len(graph.owners), 1)
-        for _ in range(self.settings.rounds if rounds is None else rounds):
-            messages = clause_messages(self.signal(states), self.clause_bias, graph)
-            blocks = map(self._next_states, messages.split(_BLOCK_ROWS), states.split(_BLOCK_ROWS))
-            states = torch.cat(list(blocks))
-        variables = states.unflatten(0, (-1, 2)).mean(dim=1)
-        return Embeddings(graph.mean_by_formula(variables), variables)
+    def start(self, graph: FormulaGraph) -> State:
+        memory = self.initial_state.new_zeros(()).expand(len(graph.clause_owners), self.settings.width)
+        return self.initial_state.expand(2 * len(graph.owners), -1), memory
 
-    def _next_states(self, messages: Tensor, states: Tensor) -> Tensor:
-        # A literal and its negation get rows of one layout, so that even their rounding is the same.
-        inputs = torch.cat((messages, _of_negation(messages), states, _of_negation(states)), dim=1)
-        return self.norm(states + self.update(self.hidden(inputs).relu_()))
+    def advance(self, graph: FormulaGraph, state: State, rounds: int) -> State:
+        states, memory = state
+        if suits_kernels(states) and self.update.in_features % LANES == 0:
+            signal = self.signal.weight.T, self.signal.bias[None], self._rates()
+            update = self.even.weight.T, self.even.bias[None], self.odd.weight.T, self.update.weight.T
+            return light_rounds.advance(graph, states, memory, rounds, *signal, *update)
+        for _ in range(rounds):
+            states, memory = self.plain_round(graph, states, memory)
+        return states, memory
 
+    def plain_round(self, graph: FormulaGraph, states: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
+        """One round in torch, for any device. The compiled rounds compute the same."""
+        log_falsity = functional.logsigmoid(self.signal(states).clamp(-MAX_LOGIT, MAX_LOGIT))
+        violation = graph.sum_by_clause(log_falsity).exp()
+        messages = graph.sum_by_literal(violation * (1 + memory)) / log_falsity.exp()
+        plain, negated = torch.cat((messages, states), dim=1).unflatten(0, (-1, 2)).unbind(1)
+        even, odd = self.even(plain + negated), self.odd(plain - negated)
+        hidden = torch.stack((even + odd, even - odd), dim=1).flatten(0, 1).relu()
+        states = functional.rms_norm(states + self.update(hidden), states.shape[1:], eps=NORM_EPSILON)
+        decay, gain = self._rates()
+        return states, decay * memory + gain * violation
 
-def _of_negation(rows: Tensor) -> Tensor:
-    return rows.unflatten(0, (-1, 2)).flip(1).flatten(0, 1)
+    def pool(self, graph: FormulaGraph, variables: Tensor) -> Tensor:
+        # One troubled variable can decide a formula, and vanishes in the mean of many.
+        return torch.cat((graph.mean_by_formula(variables), graph.max_by_formula(variables)), dim=1)
+
+    def _rates(self) -> Tensor:
+        return torch.stack((self.decay.sigmoid(), self.gain.exp()))

@@ -6,19 +6,53 @@ calling a real solver would cost more than the search.
 
 import numpy as np
 
-from combicore.arrays import Int64s
+from combicore.arrays import Bools, Int32s, Int64s
+from combicore.cnf import CNFBatch
 from combicore.jit import kernel
+from combicore.sat.solver import solve_cnf
 
-MAX_VARIABLES = 63
+MAX_MASKED_VARIABLES = 63
 """Variable `v` is bit `v - 1` of a non-negative 64-bit integer."""
 UNSATISFIABLE = -1
 _CONFLICT = -1
 
 
+def are_satisfiable(batch: CNFBatch) -> Bools:
+    """Formulas too large for masks go to a real solver."""
+    if batch.num_vars.max(initial=0) > MAX_MASKED_VARIABLES:
+        return np.array([solve_cnf(cnf).satisfiable for cnf in batch], np.bool_)
+    return _are_satisfiable(batch.literals, batch.clause_offsets, batch.formula_offsets)
+
+
+@kernel
+def _are_satisfiable(literals: Int32s, offsets: Int64s, formula_offsets: Int64s) -> Bools:
+    positive, negative = np.zeros(len(offsets), np.int64), np.zeros(len(offsets), np.int64)
+    for clause in range(len(offsets) - 1):
+        positive[clause], negative[clause] = masks_of(literals, offsets[clause], offsets[clause + 1])
+    answers = np.empty(len(formula_offsets) - 1, np.bool_)
+    for formula in range(len(answers)):
+        first, end = formula_offsets[formula], formula_offsets[formula + 1]
+        answers[formula] = find_model(positive[first:end], negative[first:end]) != UNSATISFIABLE
+    return answers
+
+
+@kernel
+def masks_of(literals: Int32s, start: int, end: int) -> tuple[int, int]:
+    """The plain and the negated variables of a clause."""
+    plain = negated = 0
+    for position in range(start, end):
+        plain |= int(literals[position] > 0) << abs(literals[position]) - 1
+        negated |= int(literals[position] < 0) << abs(literals[position]) - 1
+    return plain, negated
+
+
 @kernel
 def find_model(positive: Int64s, negative: Int64s) -> int:
     """The true variables of a model, or UNSATISFIABLE. Clause `c` has the two masks at index `c`."""
-    open_true, open_false = np.zeros(MAX_VARIABLES + 1, np.int64), np.zeros(MAX_VARIABLES + 1, np.int64)
+    open_true, open_false = (
+        np.zeros(MAX_MASKED_VARIABLES + 1, np.int64),
+        np.zeros(MAX_MASKED_VARIABLES + 1, np.int64),
+    )
     depth = 1
     while depth:
         depth -= 1

@@ -9,7 +9,8 @@ import numpy as np
 from combicore.arrays import Bools, Int32s, Int64s, grown
 from combicore.cnf import CNF, CNFBatch
 from combicore.jit import kernel
-from satclr.families.dpll import UNSATISFIABLE, find_model
+from combicore.sat.solver import SatSolver
+from satclr.families.dpll import MAX_MASKED_VARIABLES, UNSATISFIABLE, find_model, masks_of
 
 _NARROW_PROBABILITY = 0.3
 _GEOMETRIC_PROBABILITY = 0.4
@@ -27,7 +28,25 @@ def pairs(count: int, variables: int, rng: np.random.Generator) -> list[tuple[CN
 
 
 def _unsatisfiable(count: int, variables: int, rng: np.random.Generator) -> CNFBatch:
+    if variables > MAX_MASKED_VARIABLES:
+        return CNFBatch.from_cnfs(_draw_large_formula(variables, rng) for _ in range(count))
     return CNFBatch(*_draw_formulas(count, variables, rng), np.full(count, variables))
+
+
+def _draw_large_formula(variables: int, rng: np.random.Generator) -> CNF:
+    clauses: list[list[int]] = []
+    literals, model = np.empty(variables, np.int32), np.zeros(variables, np.bool_)
+    with SatSolver() as solver:
+        loaded = 0
+        while True:
+            clause = literals[: _draw_clause(literals, 0, variables, rng)]
+            clauses.append(clause.tolist())
+            if not (model[abs(clause) - 1] == (clause > 0)).any():
+                solver.add(CNF.from_lists(clauses[loaded:], variables))
+                loaded, found = len(clauses), solver.solve().model
+                if found is None:
+                    return CNF.from_lists(clauses, variables)
+                model = found
 
 
 def _with_satisfiable(batch: CNFBatch, chosen: Bools) -> CNFBatch:
@@ -50,7 +69,8 @@ def _draw_formulas(count: int, variables: int, rng: np.random.Generator) -> tupl
                 literals, offsets = grown(literals, offsets[clause] + variables), grown(offsets, clause + 2)
             if size == len(positive):
                 positive, negative = grown(positive, size + 1), grown(negative, size + 1)
-            end, plain, negated = _draw_clause(literals, offsets[clause], variables, rng)
+            end = _draw_clause(literals, offsets[clause], variables, rng)
+            plain, negated = masks_of(literals, offsets[clause], end)
             offsets[clause + 1], positive[size], negative[size] = end, plain, negated
             clause, size = clause + 1, size + 1
             if not (plain & model | negated & ~model):
@@ -60,17 +80,14 @@ def _draw_formulas(count: int, variables: int, rng: np.random.Generator) -> tupl
 
 
 @kernel
-def _draw_clause(
-    literals: Int32s, start: int, variables: int, rng: np.random.Generator
-) -> tuple[int, int, int]:
-    """Write a clause from `start`. Returns its end, and the masks of its plain and negated variables."""
+def _draw_clause(literals: Int32s, start: int, variables: int, rng: np.random.Generator) -> int:
+    """Write a clause from `start`, and return its end."""
     base = 1 if rng.random() < _NARROW_PROBABILITY else 2
-    end = start + min(base + rng.geometric(_GEOMETRIC_PROBABILITY), variables)
-    position, used, negated = start, 0, 0
+    position, end = start, start + min(base + rng.geometric(_GEOMETRIC_PROBABILITY), variables)
     while position < end:
         variable, sign = divmod(int(rng.random() * 2 * variables), 2)
-        if not used >> variable & 1:
-            used, negated = used | 1 << variable, negated | sign << variable
-            literals[position] = -(variable + 1) if sign else variable + 1
-            position += 1
-    return end, used & ~negated, negated
+        literals[position], is_new = (variable + 1) * (1 - 2 * sign), True
+        for earlier in range(start, position):
+            is_new &= abs(literals[earlier]) != variable + 1
+        position += is_new
+    return end

@@ -1,0 +1,1 @@
+"""The paper's experiments, beside baselines that it lacks."""
