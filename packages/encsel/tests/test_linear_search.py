@@ -78,7 +78,7 @@ def test_cuts_keep_every_integer_point():
     for _ in range(300):
         widths = [rng.randint(1, 2) for _ in range(4)]
         row = Row([rng.randint(-20, 30) for _ in widths], [0, 1, 2, 3], rng.randint(-5, 40))
-        program = Program([], [], widths, [row], [], 0, 1)
+        program = Program(widths, [row], [], list)
         for cut in cuts.separate(program, np.array([rng.uniform(0, width) for width in widths])):
             found += 1
             for point in product(*(range(width + 1) for width in widths)):

@@ -62,6 +62,7 @@ def test_a_thread_that_finishes_stops_the_others(monkeypatch):
     run = worker.Worker.run
 
     def idle_on_the_main_thread(self, *arguments):
+        self.is_searching.set()
         while threading.current_thread() is threading.main_thread():
             self._deadline.check()
         run(self, *arguments)

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from combicore.csp.constraints import Condition, Constraint, Linear, Relation
+from combicore.csp.domain import Domain
 from combicore.csp.expression import Variable
 from combicore.csp.model import Model
 from combicore.errors import InputError
@@ -13,7 +14,7 @@ from encsel.pipeline import OnSolution, Run, with_statistics
 from encsel.presolve import presolve
 from encsel.presolve.lowering import lower
 from encsel.presolve.problem import Infeasible, Problem
-from encsel.result import Result, Status
+from encsel.result import Result, Status, Stop
 from encsel.search.incumbent import Incumbent
 from encsel.search.session import solve_formula
 from encsel.translate.translator import Translator
@@ -32,6 +33,7 @@ class Solver:
         self._template = Run(encoding, seed, threads, Limits())
         self._encoded: tuple[Translator, SatSolver] | None = None
         self._constraints: list[Constraint] = []
+        self._domains: list[Domain] = []
         self._guards: dict[str, int] = {}
 
     def add(self, *constraints: Constraint) -> None:
@@ -59,6 +61,8 @@ class Solver:
             if not incumbent.is_proved:
                 # Optimising cuts off solutions for good, so it has a solver of its own.
                 Run(*self._settings, limits).search(incumbent)
+        if limits.reason is not Stop.TIME:  # these can strike between any two steps
+            self._encoded = None
         result = with_statistics(
             incumbent.result(), self._encoded and self._encoded[0], limits, incumbent.is_proved
         )
@@ -96,7 +100,11 @@ class Solver:
         known, count = len(self._constraints), len(self.model.domains)
         additions = self.model.copy()
         additions.objective = None
-        if encoded is None or self.model.constraints[:known] != self._constraints:
+        has_only_grown = (additions.constraints[:known], additions.domains[: len(self._domains)]) == (
+            self._constraints,
+            self._domains,
+        )
+        if encoded is None or not has_only_grown:
             translator = Translator(
                 presolve(additions, limits, kept=range(count)), self._template.configuration
             )
@@ -106,7 +114,7 @@ class Solver:
             del additions.constraints[:known]
             encoded[0].extend(Problem.from_model(lower(additions, limits)), limits)
         encoded[0].views.forget_from(count)
-        self._constraints = list(self.model.constraints)
+        self._constraints, self._domains = list(self.model.constraints), list(self.model.domains)
         return encoded
 
     def _guard(self, translator: Translator, condition: Condition) -> int:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from combicore.arrays import as_count
 from combicore.csp.model import Model
+from combicore.errors import LimitError
 from combicore.files import StrPath
 from encsel.encodings.configuration import Configuration
 from encsel.limits import Limits
@@ -12,7 +13,7 @@ from encsel.lp.search import linear_search
 from encsel.presolve import presolve
 from encsel.presolve.problem import Infeasible
 from encsel.readers import as_model
-from encsel.result import Result, Status
+from encsel.result import Result, Status, Stop
 from encsel.search.incumbent import Incumbent
 from encsel.search.race import Race, line_up
 from encsel.translate.translator import Translator
@@ -66,7 +67,12 @@ class Run:
         # Whoever names an encoding wants to see it at work, so branch and bound stays out.
         is_free = self.configuration == Configuration()
         self._race = Race(line_up(self.configuration, self._threads), self.seed, incumbent, self._limits)
-        self._race.run(problem, linear_search(problem, incumbent, self.seed) if is_free else None)
+        try:
+            self._race.run(problem, linear_search(problem, incumbent, self.seed) if is_free else None)
+        except LimitError:
+            if incumbent.cost is None:
+                raise
+            self._limits.stop(Stop.MEMORY)
 
     def result(self) -> Result:
         result = self._incumbent.result() if self._incumbent else Result(Status.UNKNOWN)

@@ -1,7 +1,7 @@
 """Which encodings to try on a constraint, and how large each may get.
 
-`tree` and `mdd` propagate better than `ggpw` but can grow with the weights, so they are tried under a size
-limit, and give up when they pass it. `ggpw` comes last, as it always fits.
+Under `auto`, `tree` and `mdd` propagate better than `ggpw` but can grow with the weights, so they are
+tried under a size limit. `ggpw` comes last, as it always fits.
 """
 
 from collections.abc import Sequence
@@ -25,8 +25,12 @@ def allowance_for(sums: int) -> int:
     return min(_MAX_ALLOWANCE, _MODEL_CLAUSES // max(1, sums))
 
 
-def size_limit(is_binding: bool, groups: Sequence[Group], allowance: int) -> int:
-    return MAX_NAMED_CLAUSES if is_binding else max(allowance, _TIMES_THE_WATCHDOG * ggpw.estimate(groups))
+def size_limit(is_binding: bool, groups: Sequence[Group], allowance: int, clauses_so_far: int = 0) -> int:
+    if is_binding:
+        return MAX_NAMED_CLAUSES
+    if clauses_so_far > _MODEL_CLAUSES:
+        return max(allowance, ggpw.estimate(groups) // 2)
+    return max(allowance, _TIMES_THE_WATCHDOG * ggpw.estimate(groups))
 
 
 def candidates(name: str, groups: Sequence[Group]) -> tuple[str, ...]:

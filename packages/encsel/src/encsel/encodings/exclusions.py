@@ -15,24 +15,23 @@ from encsel.encodings.normal_form import Group
 from encsel.encodings.sink import FALSE, TRUE
 
 _MAX_PAIRWISE = 6
-_SPLIT = 3
 _MAX_SETS_PER_LITERAL = 16
 MIN_GROUPS_FOR_MUTEXES = 4
 
 
 def encode_at_most_one(formula: Formula, literals: Sequence[int], guard: int) -> None:
-    """Pairwise in small sets. In large ones a few literals at a time give way to one that they imply."""
-    waiting = list(literals)
-    start = 0
+    """Pairwise in small sets. In large ones three literals at a time give way to one that they imply."""
+    waiting, start = list(literals), 0
+    cells: list[int] = []
     while len(waiting) - start > _MAX_PAIRWISE:
-        waiting.append(formula.fresh())
-        few = waiting[start : start + _SPLIT]
-        for literal in few:
-            formula.add(-literal, waiting[-1])
-        encode_at_most_one(formula, few, guard)
-        start += _SPLIT
+        a, b, c = waiting[start : start + 3]
+        waiting.append(any_of := formula.fresh())
+        cells += (-a, any_of, 0, -b, any_of, 0, -c, any_of, 0)
+        cells += (-guard, -a, -b, 0, -guard, -a, -c, 0, -guard, -b, -c, 0)
+        start += 3
     for first, second in combinations(waiting[start:], 2):
-        formula.add(-guard, -first, -second)
+        cells += (-guard, -first, -second, 0)
+    formula.extend(cells)
 
 
 class Exclusions:

@@ -33,6 +33,8 @@ class Formula:
         self.num_vars = num_vars
         self.num_clauses = 0
         """Those packed into blocks so far."""
+        self.bits_of_groups: dict[tuple[int, ...], dict[int, int]] = {}
+        """What watchdogs have made of each group, as an integer is often in many sums."""
         self._blocks: list[CNF] = []
         self._stream: list[int] = []
         self._sink: Int32s = np.empty(2 * _BLOCK_CELLS, np.int32)
@@ -47,9 +49,24 @@ class Formula:
         self.num_vars += count
         return range(self.num_vars - count + 1, self.num_vars + 1)
 
+    def fresh_ladder(self, count: int) -> range:
+        """New variables of which each implies the one before."""
+        steps = self.fresh_range(count)
+        if count > 1:
+            clauses = [0] * (3 * count - 3)
+            clauses[::3], clauses[1::3] = range(-steps[1], -steps.stop, -1), steps[:-1]
+            self.extend(clauses)
+        return steps
+
     def add(self, *clause: int) -> None:
         self._stream += clause
         self._stream.append(0)
+        if len(self._stream) > _BLOCK_CELLS:
+            self._pack_stream()
+
+    def extend(self, cells: list[int]) -> None:
+        """Add clauses that each end in 0."""
+        self._stream += cells
         if len(self._stream) > _BLOCK_CELLS:
             self._pack_stream()
 

@@ -81,7 +81,12 @@ def _set_bits(weight: int) -> Iterator[int]:
 
 def bit_literals(formula: Formula, group: Group) -> dict[int, int]:
     """For each bit, a literal that is implied when the group's weight has it."""
-    return part_literals(formula, group, _set_bits)
+    if len(group.literals) == 1:
+        return part_literals(formula, group, _set_bits)
+    key = *group.weights, *group.literals, group.is_ladder
+    if key not in formula.bits_of_groups:
+        formula.bits_of_groups[key] = part_literals(formula, group, _set_bits)
+    return formula.bits_of_groups[key]
 
 
 def _build(

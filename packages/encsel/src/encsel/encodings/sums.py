@@ -50,7 +50,7 @@ class SumEncoder:
         return name != AUTO and self._configuration.is_binding
 
     def _size_limit(self, name: str, groups: Sequence[Group]) -> int:
-        return choice.size_limit(self.is_binding(name), groups, self._allowance)
+        return choice.size_limit(self.is_binding(name), groups, self._allowance, self.formula.num_clauses)
 
     def post(
         self, ladders: Sequence[Group], relation: Relation, bound: int, guard: int, is_boolean: bool

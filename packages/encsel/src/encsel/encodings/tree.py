@@ -9,7 +9,6 @@ The first of those is TRUE. A node leaves out the values that settle the constra
 """
 
 from collections.abc import Sequence
-from itertools import pairwise
 
 import numpy as np
 
@@ -49,11 +48,9 @@ def _as_ladder(formula: Formula, group: Group) -> Group:
     if group.is_ladder:
         return group
     weights = list(dict.fromkeys(group.weights))
-    steps = dict(zip(weights, formula.fresh_range(len(weights)), strict=True))
+    steps = dict(zip(weights, formula.fresh_ladder(len(weights)), strict=True))
     for weight, literal in zip(group.weights, group.literals, strict=True):
         formula.add(-literal, steps[weight])
-    for lower, upper in pairwise(steps.values()):
-        formula.add(-upper, lower)
     return Group(weights, list(steps.values()))
 
 

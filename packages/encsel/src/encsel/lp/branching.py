@@ -161,7 +161,7 @@ def _is_solution(matrix: Matrix, simplex: Simplex, basis: Basis, solution: Float
 
 
 @lean_kernel
-def _survives(
+def survives(
     matrix: Matrix, simplex: Simplex, basis: Basis, trail: Trail, outcome: int, cutoff: float
 ) -> bool:
     """Whether the node may hold a solution. If so, reduced costs narrow it."""
@@ -235,7 +235,7 @@ def advance(
             outcome = _relax(matrix, simplex, basis, tree, loose_cutoff, work_limit)
             if outcome == Outcome.UNFINISHED.value:
                 break
-            if _survives(matrix, simplex, basis, trail, outcome, cutoff):
+            if survives(matrix, simplex, basis, trail, outcome, cutoff):
                 _try_branches(matrix, simplex, basis, tree, loose_cutoff)
                 column = _most_promising(simplex, basis, tree, np.inf)
                 if column >= 0:

@@ -1,7 +1,8 @@
 """A linear problem as rows over integers that start at 0, and as the arrays that the kernels read."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain
 from math import gcd
 from operator import mul
@@ -28,6 +29,8 @@ class Row(NamedTuple):
     columns: list[int]
     bound: int
     is_equation: bool = False
+    is_goal: bool = False
+    """It stands in for the objective, so it propagates but must not hold the relaxation's cost in place."""
 
 
 class Matrix(NamedTuple):
@@ -49,15 +52,20 @@ class Matrix(NamedTuple):
 
 @dataclass
 class Program:
-    """Minimise offset + unit · Σ cost · column, where column c runs from 0 to `widths[c]`."""
+    """Minimise offset + unit · (base + Σ cost · column), where column c runs from 0 to `widths[c]`."""
 
-    variables: list[int]
-    domains: list[Domain]
     widths: list[int]
     rows: list[Row]
     costs: list[int]
-    offset: int
-    unit: int
+    decode: Callable[[list[int]], list[int]]
+    """From values of the columns to a solution of the model."""
+    offset: int = 0
+    unit: int = 1
+    base: int = 0
+
+    @property
+    def entries(self) -> int:
+        return sum(len(row.columns) for row in self.rows)
 
     @classmethod
     def of(cls, problem: Problem) -> "Program | None":
@@ -86,7 +94,8 @@ class Program:
             weight * step * bool(width) for weight, step, width in zip(weights, steps, widths, strict=True)
         ]
         offset, unit = problem.offset + sum(map(mul, weights, lows)), gcd(*costs) or 1
-        program = cls(variables, domains, widths, rows, [cost // unit for cost in costs], offset, unit)
+        decode = partial(_solution, problem, variables)
+        program = cls(widths, rows, [cost // unit for cost in costs], decode, offset, unit)
         objective = Row(program.costs, list(range(len(costs))), 0)
         return program if all(map(program.is_exact, [objective, *rows])) else None
 
@@ -94,11 +103,31 @@ class Program:
         terms = zip(row.coefficients, row.columns, strict=True)
         return abs(row.bound) + sum(abs(c) * (self.widths[column] + 1) for c, column in terms) < MAX_MAGNITUDE
 
-    def values(self, point: Sequence[int], problem: Problem) -> list[int]:
-        values = [domain.low for domain in problem.domains]
-        for variable, domain, position in zip(self.variables, self.domains, point, strict=True):
-            values[variable] = domain.values[position]
-        return restored(values, problem.eliminated)
+    def restricted(self, lower: list[int], upper: list[int]) -> "Program":
+        """The program within narrower bounds, less the columns and rows that they settle."""
+        free = [column for column, low in enumerate(lower) if low < upper[column]]
+        new_column, widths = (
+            {old: new for new, old in enumerate(free)},
+            [upper[old] - lower[old] for old in free],
+        )
+        rows = []
+        for row in self.rows:
+            terms = [(c, new_column[old]) for c, old in zip(*row[:2], strict=True) if old in new_column]
+            bound = row.bound - sum(map(mul, row.coefficients, map(lower.__getitem__, row.columns)))
+            may_pass = sum(c * widths[column] for c, column in terms if c > 0) > bound
+            if may_pass or (row.is_equation and (terms or bound)):
+                rest = Row([c for c, _ in terms], [column for _, column in terms], bound, *row[3:])
+                rows.append(tightened(rest, widths))
+
+        def decode(point: list[int]) -> list[int]:
+            return self.decode(
+                [low + (point[new_column[c]] if c in new_column else 0) for c, low in enumerate(lower)]
+            )
+
+        base = self.base + sum(map(mul, self.costs, lower))
+        return replace(
+            self, widths=widths, rows=rows, costs=[self.costs[c] for c in free], decode=decode, base=base
+        )
 
     def matrix(self) -> tuple[Matrix, Floats, Floats]:
         """The arrays, with the lower and the upper bound of each column and slack."""
@@ -121,7 +150,16 @@ class Program:
         magnitudes = 2 * (highest - lowest) + np.abs(most)
         costs = np.array([*self.costs, *[0] * len(lengths)], np.float64)
         matrix = Matrix(starts, columns, values, *by_column, least, most, magnitudes, costs)
-        return matrix, np.append(np.zeros(count), least), np.append(upper[:count], most)
+        is_goal = np.array([row.is_goal for row in self.rows])
+        lower = np.append(np.zeros(count), np.where(is_goal, lowest, least))
+        return matrix, lower, np.append(upper[:count], np.where(is_goal, highest, most))
+
+
+def _solution(problem: Problem, variables: Sequence[int], point: Sequence[int]) -> list[int]:
+    values = [domain.low for domain in problem.domains]
+    for variable, position in zip(variables, point, strict=True):
+        values[variable] = problem.domains[variable].values[position]
+    return restored(values, problem.eliminated)
 
 
 def _as_linear(constraint: Constraint) -> Linear | None:
@@ -142,10 +180,10 @@ def _step(domain: Domain) -> int:
 
 def tightened(row: Row, widths: Sequence[int]) -> Row:
     """Shrink each coefficient of which one step alone satisfies the inequality. Integer solutions stay."""
-    coefficients, columns, bound, is_equation = row
+    coefficients, columns, bound, is_equation, is_goal = row
     spans = [widths[column] for column in columns]
     excess = sum(c * span for c, span in zip(coefficients, spans, strict=True) if c > 0) - bound
-    if is_equation or excess <= 0:
+    if is_equation or is_goal or excess <= 0:
         return row
     coefficients = [max(-excess, min(excess, c)) for c in coefficients]
     bound = sum(c * span for c, span in zip(coefficients, spans, strict=True) if c > 0) - excess

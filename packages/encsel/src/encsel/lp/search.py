@@ -1,32 +1,38 @@
 """Steer branch and bound: cuts at the root, a dive for a good solution, then ever looser cutoffs.
 
 A depth-first search under a cutoff just above the bound visits about the nodes that a best-first one would,
-in no memory, and each round that fails raises the bound for the SAT search too.
+in no memory. Such a cutoff also fixes most columns, and each round that fails raises the SAT search's bound.
 """
 
 import math
 from collections.abc import Generator, Iterator
-from functools import partial
-from itertools import compress
-from operator import mul
+from itertools import chain, compress
 
 import numpy as np
 
 from encsel.lp import cuts, simplex
-from encsel.lp.bounds import Trail, undo
-from encsel.lp.branching import Event, Tree, advance
-from encsel.lp.program import MAX_MAGNITUDE, MAX_ROWS, Program, Row
+from encsel.lp.bounds import Trail, propagate, undo
+from encsel.lp.branching import Event, Tree, advance, survives
+from encsel.lp.goal import Goal
+from encsel.lp.program import MAX_ROWS, Program
 from encsel.lp.simplex import Meter, Outcome
 from encsel.presolve.problem import Problem
 from encsel.search.incumbent import Incumbent
 
 _SLICE = 10**7  # about 10 ms
-_WORK_PER_PROPAGATION = 100
+_WORK_PER_PROPAGATION = 300
+_WORK_PER_ENTRY = 200  # of a matrix that Python builds
+_HEAD_START_PER_ENTRY = 10_000  # about what encoding would take
 _WORK_PER_CUT_ROW = 20_000
 _CUT_ROUNDS = 20
 _MIN_CUT_GAIN = 1e-4
-_DIVE_TIMES_THE_ROOT = 2
-_FIRST_STRIDE = 1e-3  # of the bound, or of the gap to the best solution
+_DIVE_TIMES_THE_ROOT = 1
+_FIRST_STRIDE = 2e-4  # of the bound
+_FIRST_STRIDES_TO_CUTOFF = 64
+_STRIDE_GROWTH = 1.6
+_MAX_SHARE_LEFT_TO_RESTRICT = 0.75
+_FIRST_RESTART = 5 * 10**7
+_RESTART_GROWTH = 3
 
 
 def linear_search(problem: Problem, incumbent: Incumbent, seed: int) -> Iterator[float] | None:
@@ -34,138 +40,110 @@ def linear_search(problem: Problem, incumbent: Incumbent, seed: int) -> Iterator
     program = Program.of(problem)
     if program is None:
         return None
-    return (work / _WORK_PER_PROPAGATION for work in _Search(problem, program, incumbent, seed).steps())
+    steps = chain([-_HEAD_START_PER_ENTRY * program.entries], _steps(program, Goal(program, incumbent), seed))
+    return (work / _WORK_PER_PROPAGATION for work in steps)
 
 
-def _opposing_row(program: Program) -> tuple[int, int] | None:
-    """The longest row, if it looks like an objective with a limit, and the sign for minimising it."""
-    position, longest = max(enumerate(program.rows), key=lambda item: len(item[1].columns))
-    if not longest.is_equation:
-        return position, 1
-    resistance = [0] * len(program.widths)  # how many more inequalities oppose a column's rise than its fall
-    for row in program.rows:
-        for coefficient, column in zip(
-            row.coefficients, () if row.is_equation else row.columns, strict=False
-        ):
-            resistance[column] += 1 if coefficient > 0 else -1
-    pull = sum(
-        c * resistance[column] for c, column in zip(longest.coefficients, longest.columns, strict=True)
-    )
-    return (position, -1 if pull > 0 else 1) if pull else None
+def _steps(program: Program, goal: Goal, seed: int) -> Iterator[int]:
+    root = _Relaxation(program, goal, seed)
+    bound = yield from root.cut()
+    if any(program.costs) and math.isfinite(bound):
+        lowest = math.ceil(bound)
+        goal.rule_out(lowest - 1)
+        if (yield from root.explore(math.inf, _SLICE + _DIVE_TIMES_THE_ROOT * root.work)) != Event.PAUSED:
+            return
+        stride = min(_FIRST_STRIDE * abs(bound), (goal.cutoff - bound) / _FIRST_STRIDES_TO_CUTOFF)
+        while lowest <= goal.cutoff:
+            target = lowest + math.floor(stride) if lowest + 2 * stride < goal.cutoff else goal.cutoff
+            if not (yield from root.settle(target)):
+                return
+            lowest, stride = target + 1, _STRIDE_GROWTH * stride + 0.5
+    else:
+        yield from root.explore(math.inf, math.inf)
 
 
-class _Search:
-    def __init__(self, problem: Problem, program: Program, incumbent: Incumbent, seed: int) -> None:
-        self._problem = problem
+class _Relaxation:
+    """A program with the state of the kernels. Its methods yield their work as they go."""
+
+    def __init__(self, program: Program, goal: Goal, seed: int) -> None:
         self._program = program
-        self._incumbent = incumbent
+        self._goal = goal
         self._seed = seed
-        self._is_optimising = any(program.costs)
-        self._limit = math.inf
-        self._promoted: int | None = None
-        if not self._is_optimising and (opposing := _opposing_row(program)):
-            self._promote(*opposing)
 
-    def _promote(self, position: int, sign: int) -> None:
-        """Without an objective there are no reduced costs to narrow by, so a row stands in for one."""
-        row = self._program.rows[position]
-        for coefficient, column in zip(row.coefficients, row.columns, strict=True):
-            self._program.costs[column] += sign * coefficient
-        self._limit, self._promoted = sign * row.bound, position
+    @property
+    def work(self) -> int:
+        return int(self._simplex.meters[Meter.WORK])
 
-    def steps(self) -> Iterator[int]:
-        root_work, bound = yield from self._cut()
-        columns = len(self._program.widths)
-        trail = Trail.empty(columns, len(self._program.rows))
-        tree = Tree.empty(columns, trail, self._basis)
-        if self._is_optimising and math.isfinite(bound):
-            lowest = math.ceil(bound)
-            self._raise_bound(lowest)
-            yield from self._explore(trail, tree, math.inf, _SLICE + _DIVE_TIMES_THE_ROOT * root_work)
-            stride = _FIRST_STRIDE * min(abs(bound), 16 * (self._cutoff() - bound))
-            while lowest + 2 * stride < self._cutoff():
-                target = lowest + math.floor(stride)
-                if not (yield from self._explore(trail, tree, target)):
-                    return
-                lowest, stride = target + 1, 2 * stride + 0.5
-        yield from self._explore(trail, tree, math.inf)
-
-    def _cut(self) -> Generator[int, None, tuple[int, float]]:
-        """Solve the root, with cuts while they pay. Returns the work of its last solution, and its bound."""
+    def cut(self) -> Generator[int, None, float]:
+        """Solve the root, with cuts while they pay, and return its bound. This must come first."""
         program, bound = self._program, -math.inf
-        originals = len(program.rows)
-        for round_number in range(_CUT_ROUNDS + 1):
-            outcome = yield from self._solve_root()
-            previous, bound = bound, simplex.safe_bound(self._matrix, self._simplex, 1.0)
-            if outcome != Outcome.OPTIMAL or round_number == _CUT_ROUNDS or not any(program.costs):
+        originals, columns = len(program.rows), len(program.widths)
+        for rounds in range(_CUT_ROUNDS + 1):
+            self._matrix, lower, upper = program.matrix()
+            self._simplex, self._basis = simplex.start(self._matrix, lower, upper, self._seed)
+            yield _WORK_PER_ENTRY * program.entries
+            outcome = yield from self._solve()
+            previous, bound = bound, program.base + simplex.safe_bound(self._matrix, self._simplex, 1.0)
+            is_paying = any(program.costs) and bound - previous > _MIN_CUT_GAIN * abs(bound)
+            if outcome != Outcome.OPTIMAL or rounds == _CUT_ROUNDS or not is_paying:
                 break
-            if bound - previous < _MIN_CUT_GAIN * abs(bound):
-                break
-            point = self._basis.point[: len(program.widths)]
-            found: list[Row] = list(filter(program.is_exact, cuts.separate(program, point)))
+            found = list(filter(program.is_exact, cuts.separate(program, self._basis.point[:columns])))
             yield _WORK_PER_CUT_ROW * len(program.rows)
             if not found or len(program.rows) + len(found) > MAX_ROWS:
                 break
-            is_binding = self._basis.is_basic[len(point) + originals :] == 0
+            is_binding = self._basis.is_basic[columns + originals :] == 0
             program.rows[originals:] = [*compress(program.rows[originals:], is_binding), *found]
-        return int(self._simplex.meters[Meter.WORK]), bound
+        self._trail = Trail.empty(columns, len(program.rows))
+        self._tree = Tree.empty(columns, self._trail, self._basis)
+        return bound
 
-    def _solve_root(self) -> Generator[int, None, int]:
-        self._matrix, lower, upper = self._program.matrix()
-        if self._promoted is not None:  # its limits still propagate, but must not hold the cost in place
-            slack = len(self._program.widths) + self._promoted
-            upper[slack] = self._matrix.magnitudes[self._promoted] / 2
-            lower[slack] = -upper[slack]
-        self._simplex, self._basis = simplex.start(self._matrix, lower, upper, self._seed)
-        meters, outcome = self._simplex.meters, int(Outcome.UNFINISHED)
+    def _solve(self) -> Generator[int, None, int]:
+        outcome = int(Outcome.UNFINISHED)
         while outcome == Outcome.UNFINISHED:
-            before = int(meters[Meter.WORK])
+            before = self.work
             outcome = simplex.solve(self._matrix, self._simplex, self._basis, math.inf, before + _SLICE)
-            yield int(meters[Meter.WORK]) - before
+            yield self.work - before
         return outcome
 
-    def _cutoff(self) -> float:
-        """The most that a better solution can cost, in the program's terms."""
-        if not self._is_optimising:
-            return self._limit
-        if (best := self._incumbent.cost) is None:
-            return sum(
-                cost * width
-                for cost, width in zip(self._program.costs, self._program.widths, strict=True)
-                if cost > 0
+    def settle(self, target: int) -> Generator[int, None, bool]:
+        """Whether `explore` gets to the end, in a smaller program if the target fixes many columns."""
+        undo(self._simplex, self._trail, 0)
+        outcome, state = (yield from self._solve()), (self._matrix, self._simplex)
+        cutoff, columns = float(target - self._program.base), len(self._program.widths)
+        if not (
+            survives(*state, self._basis, self._trail, outcome, cutoff) and propagate(*state, self._trail)
+        ):
+            self._goal.rule_out(target)
+            return True
+        lower, upper = self._simplex.lower[:columns], self._simplex.upper[:columns]
+        if 0 < np.count_nonzero(lower < upper) <= _MAX_SHARE_LEFT_TO_RESTRICT * columns:
+            program = self._program.restricted(
+                lower.astype(np.int64).tolist(), upper.astype(np.int64).tolist()
             )
-        return max(
-            -MAX_MAGNITUDE, min(MAX_MAGNITUDE, (best - 1 - self._program.offset) // self._program.unit)
-        )
+            yield _WORK_PER_ENTRY * self._program.entries
+            if program.rows:
+                smaller = _Relaxation(program, self._goal, self._seed)
+                yield from smaller.cut()
+                return (yield from smaller.settle(min(target, self._goal.cutoff)))
+        # A search that starts again branches on what it has learned, and may escape a bad first choice.
+        work_limit = _FIRST_RESTART
+        while (event := (yield from self.explore(target, work_limit))) == Event.PAUSED:
+            work_limit *= _RESTART_GROWTH
+        return event == Event.EXHAUSTED
 
-    def _raise_bound(self, bound: int) -> None:
-        self._incumbent.raise_bound(self._program.offset + self._program.unit * bound)
-
-    def _explore(
-        self, trail: Trail, tree: Tree, target: float, work_limit: float = math.inf
-    ) -> Generator[int, None, bool]:
-        """Search from the root for solutions that cost at most `target`. Returns whether it got through."""
-        undo(self._simplex, trail, 0)
-        tree.depth[0] = 0
-        meters = self._simplex.meters
-        work_limit += meters[Meter.WORK]
-        while (before := int(meters[Meter.WORK])) < work_limit:
-            useful = self._cutoff()
-            cutoff = min(target, useful)
-            event = advance(
-                self._matrix, self._simplex, self._basis, trail, tree, float(cutoff), before + _SLICE
-            )
+    def explore(self, target: float, work_limit: float) -> Generator[int, None, int]:
+        """Search from the root for solutions that cost at most `target`. Returns the last `Event`."""
+        undo(self._simplex, self._trail, 0)
+        self._tree.depth[0], work_limit = 0, self.work + work_limit
+        state = self._matrix, self._simplex, self._basis, self._trail, self._tree
+        while (before := self.work) < work_limit:
+            cutoff = int(min(target, self._goal.cutoff))
+            event = advance(*state, float(cutoff - self._program.base), before + _SLICE)
             if event == Event.FOUND:
-                point = tree.solution.astype(np.int64).tolist()
-                cost = self._program.unit * sum(map(mul, point, self._program.costs)) * self._is_optimising
-                self._incumbent.offer(
-                    self._program.offset + cost, partial(self._program.values, point, self._problem)
-                )
-            elif event == Event.EXHAUSTED and cutoff == useful:
-                self._incumbent.exhaust()
+                self._goal.offer(self._program, self._tree.solution.astype(np.int64).tolist())
             elif event == Event.EXHAUSTED:
-                self._raise_bound(int(cutoff) + 1)
-            yield int(meters[Meter.WORK]) - before
+                self._goal.rule_out(cutoff)
+            yield self.work - before
             if event in (Event.EXHAUSTED, Event.TOO_DEEP):
-                return event == Event.EXHAUSTED
-        return False
+                return event
+        return Event.PAUSED

@@ -36,7 +36,7 @@ class TextReport:
             _print(competition.progress_lines(result))
 
     def show_end(self, result: Result) -> None:
-        values = [] if self._is_listing else self._values(result)
+        values = [] if result.count else self._values(result)
         if self._is_opb:
             _print([f"c {self._summary(result)}", competition.answer_line(result), *values])
         else:

@@ -1,10 +1,9 @@
 """Race configurations on threads. The solver runs without the GIL, and the incumbent carries the bounds."""
 
-import threading
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from itertools import cycle, islice
+from itertools import cycle, islice, pairwise
 
 from combicore.deadline import Deadline, OutOfTime
 from combicore.errors import LimitError
@@ -14,6 +13,7 @@ from encsel.presolve.problem import Problem
 from encsel.search.incumbent import Incumbent
 from encsel.search.worker import Worker
 
+_POLL_SECONDS = 0.02
 # Each is as unlike those before it as can be.
 _RIVALS = ("tree_gmto", "ggpw_ggpw", "mdd_rggt", "gmto_tree", "rggt_mdd", "ggt_gswc", "gswc_ggt", "ggtd_glpw")
 
@@ -29,23 +29,21 @@ class Race:
     def __init__(
         self, configurations: Sequence[Configuration], seed: int, incumbent: Incumbent, deadline: Deadline
     ) -> None:
-        # Encoding holds the GIL, so in turns the first solver starts as soon as it would alone.
-        turn = threading.Lock()
         self._heat = Heat(deadline)
         self.workers = [
-            Worker(configuration, seed + number, incumbent, self._heat, turn)
+            Worker(configuration, seed + number, incumbent, self._heat)
             for number, configuration in enumerate(configurations)
         ]
 
     def run(self, problem: Problem, rival: Iterator[float] | None) -> None:
         """The first worker runs on this thread, where Ctrl-C arrives."""
-        leader, *others = self.workers
-        if not others:
+        leader = self.workers[0]
+        if len(self.workers) == 1:
             leader.run(problem, rival)
             return
         with ThreadPoolExecutor(len(self.workers)) as threads:
             try:
-                runs = [threads.submit(self._follow, worker, problem) for worker in others]
+                runs = [threads.submit(self._follow, *pair, problem) for pair in pairwise(self.workers)]
                 with suppress(OutOfTime):
                     leader.run(problem, rival)
             finally:
@@ -53,10 +51,14 @@ class Race:
         for run in runs:
             run.result()
 
-    def _follow(self, worker: Worker, problem: Problem) -> None:
+    def _follow(self, ahead: Worker, worker: Worker, problem: Problem) -> None:
         try:
+            # Encoding holds the GIL, so in turns each solver starts as soon as it can.
+            while not ahead.is_searching.wait(_POLL_SECONDS):
+                self._heat.check()
             worker.run(problem)
         except (OutOfTime, LimitError):
+            worker.is_searching.set()
             return  # the others may yet fit
         except BaseException:
             self._heat.is_over = True

@@ -1,7 +1,8 @@
 """The search of one thread: its strategies take turns by the work that each has done."""
 
+import threading
 from collections.abc import Generator, Iterator
-from contextlib import AbstractContextManager, closing, nullcontext
+from contextlib import closing
 
 from combicore.deadline import Deadline
 from combicore.sat.solver import SatSolver
@@ -25,19 +26,14 @@ _MIN_WIDTH_TO_RESTART = 200_000
 
 class Worker:
     def __init__(
-        self,
-        configuration: Configuration,
-        seed: int,
-        incumbent: Incumbent,
-        deadline: Deadline,
-        encoding_turn: AbstractContextManager[object] | None = None,
+        self, configuration: Configuration, seed: int, incumbent: Incumbent, deadline: Deadline
     ) -> None:
         self.translator: Translator | None = None
+        self.is_searching = threading.Event()
         self._configuration = configuration
         self._seed = seed
         self._incumbent = incumbent
         self._deadline = deadline
-        self._encoding_turn = encoding_turn or nullcontext()
 
     def run(self, problem: Problem, rival: Iterator[float] | None = None) -> None:
         """Search until the incumbent is proved best. Each step of a `rival` search yields its work."""
@@ -47,13 +43,14 @@ class Worker:
                 self._deadline.check()
                 search = min(spent, key=spent.__getitem__)
                 spent[search] += next(search, float("inf"))
+                self.is_searching.set()
 
     def _sat_steps(self, problem: Problem, is_alone: bool) -> Generator[float]:
         try:
             while True:
-                with self._encoding_turn:
-                    self.translator = Translator(problem, self._configuration)
-                    self.translator.translate(self._deadline)
+                self.translator = Translator(problem, self._configuration)
+                self.translator.translate(self._deadline)
+                self.is_searching.set()
                 with SatSolver(seed=self._seed) as solver:
                     session = Session(solver, self.translator, self._incumbent, self._deadline)
                     yield from self._find_any(session, is_alone)

@@ -7,6 +7,7 @@ a solver to prove that as a pigeonhole problem.
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import permutations
 
 from combicore.deadline import Deadline
 from encsel.encodings.sums import SumEncoder
@@ -25,29 +26,38 @@ class Differences:
     def flush(self, deadline: Deadline) -> None:
         """Encode the disequalities so far."""
         for clique in deadline.watch(self._cliques()):
-            takers: dict[int, list[Integer]] = defaultdict(list)
-            for integer in clique:
-                for value in integer.domain.values:
-                    takers[value].append(integer)
-            is_permutation = len(takers) <= len(clique)
-            for value, integers in deadline.watch(takers.items()):
-                if len(integers) > 1 or is_permutation:
-                    literals = [integer.equals(value) for integer in integers]
-                    self._sums.at_most_one(literals, is_exact=is_permutation)
-            if len(takers) < len(clique):
-                self._sums.formula.add()
+            if len(clique) > 2:
+                self._post_clique(clique, deadline)
+                continue
+            first, second = clique
+            for value in filter(second.domain.__contains__, first.domain.values):
+                self._sums.formula.add(-first.equals(value), -second.equals(value))
         self._neighbours.clear()
+
+    def _post_clique(self, clique: list[Integer], deadline: Deadline) -> None:
+        takers: dict[int, list[Integer]] = defaultdict(list)
+        for integer in clique:
+            for value in integer.domain.values:
+                takers[value].append(integer)
+        if len(takers) < len(clique):
+            self._sums.formula.add()
+        is_permutation = len(takers) == len(clique)
+        for value, integers in deadline.watch(takers.items()):
+            if len(integers) > 1 or is_permutation:
+                self._sums.at_most_one(
+                    [integer.equals(value) for integer in integers], is_exact=is_permutation
+                )
 
     def _cliques(self) -> Iterator[list[Integer]]:
         """Cover the pairs greedily. Each clique starts from a pair that none before it has."""
         uncovered = {integer: dict(others) for integer, others in self._neighbours.items()}
-        for integer, waiting in uncovered.items():
-            while waiting:
-                clique = [integer]
-                for other in {**waiting, **self._neighbours[integer]}:
+        for first, waiting in uncovered.items():
+            for second in filter(waiting.__contains__, list(waiting)):
+                clique = [first, second]
+                candidates = min(self._neighbours[first], self._neighbours[second], key=len)
+                for other in sorted(candidates, key=waiting.__contains__, reverse=True):
                     if all(map(self._neighbours[other].__contains__, clique)):
                         clique.append(other)
-                for member in clique:
-                    for other in clique:
-                        uncovered[member].pop(other, None)
+                for member, other in permutations(clique, 2):
+                    uncovered[member].pop(other, None)
                 yield clique

@@ -13,6 +13,7 @@ from encsel.translate.linear import LinearTranslator
 _FEW_CASES = 8
 _FEW_VALUES = 64
 _MAX_PRODUCT_PAIRS = 200_000
+_MODEL_PRODUCT_PAIRS = 10**6
 
 
 def _are_ordered(*integers: Integer) -> bool:
@@ -20,7 +21,8 @@ def _are_ordered(*integers: Integer) -> bool:
 
 
 class FunctionTranslator:
-    def __init__(self, formula: Formula, linear: LinearTranslator) -> None:
+    def __init__(self, formula: Formula, linear: LinearTranslator, products: int) -> None:
+        self._pairs_per_product = min(_MAX_PRODUCT_PAIRS, _MODEL_PRODUCT_PAIRS // max(1, products))
         self._formula = formula
         self._linear = linear
         self._binary_copies: dict[Integer, BinaryInteger] = {}
@@ -81,7 +83,7 @@ class FunctionTranslator:
                 self._formula.add(-result.equals(value), *literals)
 
     def _product(self, narrow: Integer, wide: Integer, result: Integer, want: int) -> None:
-        is_small = _are_ordered(narrow, wide, result) and narrow.size * wide.size <= _MAX_PRODUCT_PAIRS
+        is_small = _are_ordered(narrow, wide, result) and narrow.size * wide.size <= self._pairs_per_product
         if not (is_small or narrow.size <= _FEW_CASES):
             self._long_multiplication(self._in_binary(narrow), self._in_binary(wide), result, want)
             return

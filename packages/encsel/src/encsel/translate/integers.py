@@ -3,9 +3,10 @@
 from abc import ABC, abstractmethod
 from bisect import bisect_left
 from collections.abc import Sequence
-from itertools import pairwise
 
-from combicore.arrays import Bools
+import numpy as np
+
+from combicore.arrays import Bools, Int64s
 from combicore.csp.domain import BOOLEAN, Domain
 from encsel.encodings.formula import Formula
 from encsel.encodings.normal_form import Group, weighted
@@ -67,9 +68,8 @@ class OrderInteger(Integer):
 
     def __init__(self, formula: Formula, domain: Domain, steps: Sequence[int] | None = None) -> None:
         super().__init__(formula, domain)
-        self.steps = formula.fresh_range(self.size - 1) if steps is None else steps
-        for lower, upper in pairwise(self.steps):
-            formula.add(-upper, lower)
+        self.steps = formula.fresh_ladder(self.size - 1) if steps is None else steps
+        self._tables: dict[bool, Int64s] = {}
         self._ladders: dict[int, list[Group]] = {}
 
     @classmethod
@@ -92,6 +92,18 @@ class OrderInteger(Integer):
             ladder = Group([scale * (value - low) for value in self.domain.values[1:]], list(self.steps))
             self._ladders[coefficient] = [ladder if coefficient > 0 else ladder.mirrored()]
         return self._ladders[coefficient]
+
+    def table(self, is_negated: bool) -> Int64s:
+        """For kernels: how far each value is above the least, and the literal for reaching it."""
+        if is_negated not in self._tables:
+            low, listed = self.domain.low, self.domain.listed
+            table = np.empty((2, self.size), np.int64)
+            table[0] = np.arange(self.size) if listed is None else [value - low for value in listed]
+            table[1, 0], table[1, 1:] = TRUE, self.steps[0] + np.arange(self.size - 1)
+            if is_negated:
+                table[0], table[1, 1:] = table[0, -1] - table[0, ::-1], -table[1, :0:-1]
+            self._tables[is_negated] = table
+        return self._tables[is_negated]
 
     def value_in(self, model: Bools) -> int:
         return self.domain.values[bisect_left(self.steps, True, key=lambda step: not holds(step, model))]

@@ -12,6 +12,7 @@ from combicore.csp.constraints import (
     Function,
     Linear,
     Member,
+    Operator,
     Reified,
     Relation,
 )
@@ -59,7 +60,8 @@ class Translator:
         self.views = Views(self.formula, problem)
         self.sums = SumEncoder(self.formula, configuration, sum(_is_long_sum(c) for c, _ in self._work))
         self._linear = LinearTranslator(self.sums)
-        self._functions = FunctionTranslator(self.formula, self._linear)
+        products = sum(isinstance(c, Function) and c.operator is Operator.TIMES for c, _ in self._work)
+        self._functions = FunctionTranslator(self.formula, self._linear, products)
 
     def translate(self, deadline: Deadline) -> None:
         """Long sums come last, so that they can use as groups what the other constraints keep apart."""

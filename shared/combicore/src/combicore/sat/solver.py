@@ -49,6 +49,12 @@ class SatSolver:
             literals = cnf.literals[offsets[0] : offsets[-1]]
             self._unloaded.append(CNF.unchecked(literals, offsets - offsets[0], cnf.num_vars))
 
+    def load(self, deadline: Deadline | None = None) -> None:
+        """Load the added clauses now, or as many as there is time for."""
+        while self._unloaded and self._closer.alive and (deadline is None or deadline.remaining):
+            self._backend.add(self._unloaded[0])
+            del self._unloaded[0]
+
     def prefer(self, literals: ArrayLike) -> None:
         """Have the solver try these literals before their negations, in place of earlier preferences."""
         self._preferred = self._as_literals(literals)
@@ -66,9 +72,7 @@ class SatSolver:
         literals = self._as_literals(assumptions)
         if conflict_limit is not None:
             conflict_limit = as_count(conflict_limit, "conflict_limit", 1, _MAX_SETTING)
-        while self._unloaded and deadline.remaining:
-            self._backend.add(self._unloaded[0])
-            del self._unloaded[0]
+        self.load(deadline)
         if not deadline.remaining:
             return SatResult(None)
         if self._preferred is not None:
