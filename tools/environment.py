@@ -64,9 +64,10 @@ def main() -> None:
         arguments.append(
             f"--editable=./{folder.relative_to(ROOT)}" + (f"[{','.join(extras)}]" if extras else "")
         )
-        if "bench" in extras:
-            # Peers whose declared dependencies conflict with ours or are not needed.
-            bare_peers += folder.glob("benchmarks/requirements-no-deps.txt")
+        # Peers whose declared dependencies conflict with ours or are not needed.
+        for extra, subfolder in (("test", "tests"), ("bench", "benchmarks")):
+            if extra in extras:
+                bare_peers += folder.glob(f"{subfolder}/requirements-no-deps.txt")
     install(arguments, sources)
     for peers in bare_peers:
         install(["--no-deps", f"--requirement={peers.relative_to(ROOT)}"], [peers])

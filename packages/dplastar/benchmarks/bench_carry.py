@@ -8,7 +8,8 @@ import torch
 
 from benchkit import Row, time_call
 from dplastar import Model
-from dplastar.tasks.addition import addition_query, program_text
+from dplastar.tasks.addition import addition_query
+from dplastar.tasks.runs import program_text
 
 BATCH = 32
 
@@ -26,7 +27,7 @@ def rows(setting):
     rng = random.Random(0)
     for digits in (4, 15):
         outputs = torch.rand(BATCH, 2 * digits, 10, dtype=torch.float64).softmax(2).requires_grad_()
-        model = Model(program_text(), {"digit_net": torch.nn.Identity()})
+        model = Model(program_text("carry"), {"digit_net": torch.nn.Identity()})
         totals = itertools.count(rng.randrange(10**digits))
 
         def step(digits=digits, outputs=outputs, model=model, totals=totals):

@@ -5,24 +5,20 @@ Both get the same program, queries and heuristic, and read the network's outputs
 
 import gc
 import math
-import shutil
 import statistics
-import sys
 import time
 from functools import partial
-from pathlib import Path
 from typing import NamedTuple
 
 import torch
-from digit_networks import digit_sets, outputs_by_accuracy
+from digit_networks import digit_sets, has_prolog, outputs_by_accuracy
 
 from benchkit import Row, time_call
-from dplastar import Program, Term
-from dplastar.inference.proofs import Plan, ProofSearch
-from dplastar.neural.prefetch import Prefetched
-from dplastar.tasks.addition import addition_query, program_text, sums_of
+from dplastar import Limits, Model, Program
+from dplastar.tasks.addition import addition_query, sums_of
+from dplastar.tasks.runs import program_text
 
-PROGRAMS = {"naive": Path(__file__).with_name("naive_addition.pl").read_text(), "carry": program_text()}
+PROGRAMS = {name: program_text(name) for name in ("naive", "carry")}
 SECONDS_PER_QUERY, WARM_UP = 1, 3
 
 
@@ -37,6 +33,7 @@ CASES = (
     Case("naive", 1, 0.97),
     Case("naive", 4, 0.97),
     Case("naive", 15, 0.97),
+    Case("naive", 15, 0.97, "uniform-cost"),
     Case("naive", 4, 0.83, "uniform-cost"),
     Case("naive", 3, 0.58),
     Case("naive", 2, 0.0),
@@ -64,18 +61,18 @@ def timed_each(search, queries):
 
 
 def run_ours(case, outputs, queries):
-    session, width = Program(PROGRAMS[case.program]).start_session(), 2 * case.digits
-    keys = [Term("$key", 0, Term("tensor", Term("images", place))) for place in range(width)]
-    prefetched = Prefetched(keys, outputs[: len(queries) * width].reshape(len(queries), -1).numpy())
+    """As `Model` searches, once its network has run on the batch."""
+    program = Program(PROGRAMS[case.program], limits=Limits(search_steps=10**7))
+    model = Model(program, {"digit_net": torch.nn.Identity()}, top_k=1, heuristic=case.heuristic)
+    images = outputs[: len(queries) * 2 * case.digits].reshape(len(queries), -1, 10)
+    reading = ", ".join(f"digit(tensor(images({place})), _)" for place in range(2 * case.digits))
+    model([reading] * len(queries), images=images)
+    prover = model._prover
 
     def search(example, query):
-        """As `Model` searches, once its networks have run on the batch."""
-        session.reset()
-        prefetched.supply(session, example)
-        plan = Plan(case.heuristic, deadline=time.monotonic() + SECONDS_PER_QUERY)
-        proofs = ProofSearch(session, session.goal(query), plan)
-        proofs.extend(1)
-        proofs.disjunction(proofs.proofs)
+        prover._turn_to(example)
+        proofs = prover._search(query)
+        prover._circuit(proofs, proofs.proofs)
         return lambda: math.exp(-proofs.proofs[0].cost) if proofs.proofs else None
 
     return timed_each(search, queries)
@@ -152,12 +149,7 @@ def compare(name, case, ours, theirs):
 
 
 def rows(setting):
-    has_peer = shutil.which("swipl") is not None
-    if not has_peer:
-        print(
-            "SWI-Prolog is not installed (Debian: swi-prolog-nox), so DeepProbLog is left out.",
-            file=sys.stderr,
-        )
+    has_peer = has_prolog()
     outputs = outputs_by_accuracy(setting, tuple(sorted({case.accuracy for case in CASES})))
     labels = digit_sets(setting)[1].labels
     for case in CASES:

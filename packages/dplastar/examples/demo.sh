@@ -8,4 +8,4 @@ run dplastar query alarm.pl
 run dplastar query dice.pl
 run dplastar query routes.pl --top-k 3
 run dplastar explain routes.pl --top-k 1
-run dplastar train addition --digits 1 --epochs 25
+run dplastar train addition --small --epochs 25

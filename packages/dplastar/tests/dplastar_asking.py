@@ -1,9 +1,13 @@
 """Short ways for tests to ask dplastar and ProbLog the same thing."""
 
+import json
+
 import pytest
+from typer.testing import CliRunner
 
 import dplastar
 from combicore import CombiError
+from dplastar.cli import app
 
 LISTS = ":- use_module(library(lists)). :- use_module(library(apply)).\n"
 
@@ -36,3 +40,13 @@ def problog_outcome(text):
 
 def close(expected):
     return expected if isinstance(expected, str) else pytest.approx(expected, abs=1e-7)
+
+
+def run(*arguments, status=0):
+    result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+    assert result.exit_code == status, result.output
+    return result
+
+
+def report(*arguments, status=0):
+    return json.loads(run(*arguments, "--json", status=status).stdout)

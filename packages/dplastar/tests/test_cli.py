@@ -1,25 +1,11 @@
-import json
 import subprocess
 import sys
 from pathlib import Path
 
-import numpy as np
 import pytest
-from typer.testing import CliRunner
-
-from dplastar.cli import app
+from dplastar_asking import report, run
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
-
-
-def run(*arguments, status=0):
-    result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
-    assert result.exit_code == status, result.output
-    return result
-
-
-def report(*arguments, status=0):
-    return json.loads(run(*arguments, "--json", status=status).stdout)
 
 
 @pytest.mark.parametrize("name", ["alarm.pl", "dice.pl", "routes.pl"])
@@ -73,13 +59,3 @@ def test_query_does_not_import_torch():
         "import dplastar, sys; dplastar.Program('a. query(a).').query(); sys.exit('torch' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
-
-
-def test_training_reads_an_npz_file(tmp_path):
-    images, labels, path = np.zeros((8, 28, 28), np.uint8), np.zeros(8, np.uint8), tmp_path / "digits.npz"
-    np.savez(path, x_train=images, y_train=labels, x_test=images, y_test=labels)
-    assert report("train", "addition", "--digits", 2, "--data", path, "--epochs", 20)["test_accuracy"] == 1
-    np.savez(path, x_train=images, y_train=labels)
-    assert "no array named x_test" in run("train", "addition", "--data", path, status=2).stderr
-    path.write_text("1,2,3")
-    assert "not an .npz file" in run("train", "addition", "--data", path, status=2).stderr

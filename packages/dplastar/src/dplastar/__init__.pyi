@@ -16,6 +16,8 @@ from .errors import UserError as UserError
 from .heuristics import Heuristic as Heuristic
 from .limits import Limits as Limits
 from .neural.model import Model as Model
+from .neural.model import Prediction as Prediction
+from .neural.neural_heuristic import NeuralHeuristic as NeuralHeuristic
 from .program import Program as Program
 from .results import Answer as Answer
 from .results import Explanation as Explanation
@@ -26,3 +28,12 @@ from .syntax.terms import String as String
 from .syntax.terms import Term as Term
 from .syntax.terms import Var as Var
 from .syntax.terms import make_list as make_list
+from .training.batches import Batch as Batch
+from .training.batches import Batches as Batches
+from .training.checkpoint import Epoch as Epoch
+from .training.checkpoint import History as History
+from .training.files import load as load
+from .training.files import save as save
+from .training.fit import Stage as Stage
+from .training.fit import fit as fit
+from .training.fit import one_cycle as one_cycle

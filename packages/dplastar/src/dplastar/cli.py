@@ -3,14 +3,15 @@
 import sys
 from contextlib import AbstractContextManager, redirect_stdout
 from dataclasses import asdict
-from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from combicore.console import JsonFlag, Seed, make_app, print_json, print_table, progress
+from combicore.console import JsonFlag, make_app, print_json
+from dplastar.heuristics import HeuristicName
 from dplastar.limits import Limits
+from dplastar.train_cli import train
 
 if TYPE_CHECKING:
     from dplastar.program import Program
@@ -19,14 +20,7 @@ if TYPE_CHECKING:
 app = make_app(
     "dplastar", "Run and train neural probabilistic logic programs, exactly or by A* proof search."
 )
-train = typer.Typer(help="Train a network through a program.", no_args_is_help=True, rich_markup_mode=None)
 app.add_typer(train, name="train")
-
-
-class HeuristicName(StrEnum):
-    UNIFORM_COST = "uniform-cost"
-    GEOMETRIC_MEAN = "geometric-mean"
-
 
 ProgramFile = Annotated[Path, typer.Argument(metavar="PROGRAM.pl", show_default=False)]
 Goals = Annotated[
@@ -166,33 +160,3 @@ def sample(
         print(
             "----------------\n".join("".join(f"{answer}.\n" for answer in world) for world in true), end=""
         )
-
-
-@train.command()
-def addition(
-    digits: Annotated[int, typer.Option(min=1, help="Digits in each of the two numbers.")] = 1,
-    data: Annotated[
-        Path | None, typer.Option(help="mnist.npz. Without it, scikit-learn's small set of digits.")
-    ] = None,
-    seconds: Annotated[float, typer.Option(help="How long to train.")] = 60,
-    epochs: Annotated[int | None, typer.Option(min=1, help="Train this long instead; repeatable.")] = None,
-    seed: Seed = 0,
-    as_json: JsonFlag = False,
-) -> None:
-    """Learn to read handwritten digits from the sums of numbers alone."""
-    from dplastar.tasks.addition import Training, train_addition
-    from dplastar.tasks.digits import bundled_digits, read_mnist
-
-    splits = bundled_digits() if data is None else read_mnist(data)
-    with progress("Training", 1) as show:
-        report = train_addition(*splits, Training(digits, seconds, epochs, seed), show)
-    if as_json:
-        print_json(report._asdict())
-        return
-    row = (
-        f"{report.test_accuracy:.2%}",
-        f"{report.digit_accuracy:.2%}",
-        f"{report.epochs:.1f}",
-        f"{report.seconds:.1f}",
-    )
-    print_table(["Test sums right", "Test digits right", "Epochs", "Seconds"], [row])

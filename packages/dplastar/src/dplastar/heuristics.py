@@ -2,9 +2,15 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from enum import StrEnum
 from typing import TypeAlias
 
 from dplastar.syntax.terms import Value
+
+
+class HeuristicName(StrEnum):
+    UNIFORM_COST = "uniform-cost"
+    GEOMETRIC_MEAN = "geometric-mean"
 
 
 @dataclass(frozen=True)
@@ -21,4 +27,4 @@ class Heuristic:
 
 
 Ranking: TypeAlias = str | Heuristic
-"""Or "uniform-cost", or "geometric-mean"."""
+"""A string is a HeuristicName."""

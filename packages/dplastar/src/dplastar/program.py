@@ -14,7 +14,7 @@ import numpy as np
 
 from combicore.arrays import as_count
 from combicore.errors import CombiError, InputError
-from dplastar.heuristics import Heuristic, Ranking
+from dplastar.heuristics import Heuristic, HeuristicName, Ranking
 from dplastar.inference.bounds import Stop
 from dplastar.inference.exact import Signed, declared_evidence, declared_queries, signed
 from dplastar.inference.proofs import Plan
@@ -142,7 +142,7 @@ def search_plan(heuristic: Ranking, seconds: float | None) -> Plan:
     if isinstance(heuristic, Heuristic):
         if not all(name.rpartition("/")[2].isdecimal() for name in heuristic.predicates):
             raise InputError('a heuristic\'s predicates must be a list such as ["path/2"]')
-    elif heuristic not in ("uniform-cost", "geometric-mean"):
+    elif heuristic not in list(HeuristicName):
         raise InputError(f"heuristic must be uniform-cost, geometric-mean or a Heuristic, not {heuristic!r}")
     if seconds is not None and not 0 < seconds < math.inf:
         raise InputError(f"seconds must be a positive number, not {seconds}")

@@ -19,6 +19,7 @@ from dplastar.counting.graph import Graph, extract
 from dplastar.counting.ordering import Planner, Strategy, arrange
 from dplastar.counting.sweep import Sweep, plan_sweep, run_sweep
 from dplastar.counting.top_down import TopDown, run_top_down
+from dplastar.counting.wiring import Wiring
 from dplastar.engine.machine import Machine
 from dplastar.native.compiling import SLICE
 from dplastar.native.structs import WORD_BYTES
@@ -134,7 +135,7 @@ class Race:
                 break
         return None
 
-    def run(self, steps: int, deadline: float = math.inf) -> Circuit:
+    def wiring(self, steps: int, deadline: float = math.inf) -> Wiring:
         """Go on until `steps` have been taken in all."""
         winner = self._winner(steps, deadline)
         if winner is None:
@@ -142,7 +143,10 @@ class Race:
                 f"exact inference over {self.graph.variables.size:,} random choices does not fit the limits "
                 f"(compile steps: {steps:,}; memory: {self._memory_mb:,} MB)"
             )
-        wiring, queries = winner.state.wiring, self.graph.roots.size - self.graph.evidence_count
+        return winner.state.wiring
+
+    def run(self, steps: int, deadline: float = math.inf) -> Circuit:
+        wiring, queries = self.wiring(steps, deadline), self.graph.roots.size - self.graph.evidence_count
         return Circuit(_matrix(wiring.edges.view()), _matrix(wiring.probes.view()), wiring.nodes, queries)
 
 

@@ -34,7 +34,10 @@ def _apply_unary(symbol: int, value: Number) -> bool:
     if symbol == Symbol.MINUS or (symbol == Symbol.ABS and value.real < 0):
         value.whole, value.real = -value.whole, -value.real
         return True
-    return symbol == Symbol.ABS
+    if symbol == Symbol.ROUND and value.is_float and abs(value.real) < MAX_SMALL_INTEGER / 2:
+        value.is_float, value.whole = False, round(value.real)
+        value.real = value.whole
+    return symbol == Symbol.ABS or (symbol == Symbol.ROUND and not value.is_float)
 
 
 @routine

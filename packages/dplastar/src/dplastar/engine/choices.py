@@ -11,7 +11,7 @@ from dplastar.engine.formula import FALSE, leaf, new_variable
 from dplastar.engine.machine import Machine
 from dplastar.engine.store import argument, functor
 from dplastar.errors import NonGroundProbabilisticClause
-from dplastar.native.compiling import entry, routine
+from dplastar.native.compiling import routine
 from dplastar.native.containers import LENGTH_BITS, LENGTH_MASK, lookup
 from dplastar.native.primitives import add
 from dplastar.native.structs import NONE
@@ -59,16 +59,6 @@ def random_variable(machine: Machine, pattern: int) -> int:
     variable = new_variable(formula, key, distribution, arity, arity + 1)
     formula.variables[variable].weighed = _weigh(machine, variable)
     return variable
-
-
-@entry
-def declare_variables(machine: Machine) -> None:
-    """Make a variable for each key in `integers`, in a formula that has none, and give them `reals`."""
-    machine.numbered.size = 0
-    for index in range(machine.integers.size):
-        machine.formula.variables[random_variable(machine, machine.integers[index])].weighed = True
-    for index in range(min(machine.reals.size, machine.formula.weights.size)):
-        machine.formula.weights[index] = machine.reals[index]
 
 
 @routine

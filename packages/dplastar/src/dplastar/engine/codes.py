@@ -37,6 +37,7 @@ class Symbol(IntEnum):
     MIN = auto()
     MAX = auto()
     ABS = auto()
+    ROUND = auto()
     NETWORK = auto()
     WEIGHTS = auto()
     KEY = auto()
@@ -55,6 +56,7 @@ RESERVED = (
     "min",
     "max",
     "abs",
+    "round",
     "$network",
     "$weights",
     "$key",

@@ -49,6 +49,7 @@ class RandomVariable(Row):
     """One more than `heads` if it may be that no head is true."""
     weighed: bool
     """False until Python has supplied the probabilities that a kernel could not work out."""
+    guessed: bool
     shallowest: int
     """The fewest choices that any proof has made before this one."""
     mark: int

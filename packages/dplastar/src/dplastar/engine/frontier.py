@@ -67,6 +67,12 @@ class Search(Owner):
     """Tables that approximate the goals that could not be tabled."""
     by_geometric_mean: bool
     penalises_splits: bool
+    requests_estimates: bool
+    rank: float
+    """Of the last derivation taken from the frontier."""
+    guessing: bool
+    last_guess: int
+    """The step up to which the search may start guessing, or once it has, go on."""
     # The outcome that is being dealt with
     outcome: int
     frame: int

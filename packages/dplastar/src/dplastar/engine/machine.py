@@ -214,11 +214,40 @@ class Tabling(Struct):
 
 
 @struct
+class Request(Row):
+    example: int
+    clause: int
+    """The number of a probabilistic clause."""
+    term: int
+    """Its distribution, or the goal to estimate."""
+    offset: int
+    """Where the answer starts, or NONE."""
+
+
+@struct
+class Exchange(Struct):
+    """The requests to a model, and its answers."""
+
+    is_open: bool
+    example: int
+    """The row of the batch that is being worked on."""
+    requests: Vector[Request]
+    request_of: PairMap
+    answers: Vector[float]
+    proved: Vector[int]
+    """The requests for estimates whose goals are part of a proof."""
+    kept: Pool
+    kept_of_term: PairMap
+    waiting: Vector[int]
+
+
+@struct
 class Machine(Owner):
     terms: Pool
     database: Database
     formula: Formula
     tabling: Tabling
+    exchange: Exchange
     frames: Vector[Frame]
     saved: Vector[int]
     atom_ranks: Vector[int]

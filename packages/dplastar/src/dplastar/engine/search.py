@@ -3,6 +3,10 @@
 A derivation costs −log of the probability of its choices. A choice made twice costs once, and two values of
 one variable end the derivation. Negation, `findall` and left recursion use tables, which Python has the
 other driver fill.
+
+When a young search lacks an answer from a model, it starts guessing: it runs on depth first, as if every
+choice were free, only to gather more requests. The model answers those of a whole batch together, and the
+searches start again.
 """
 
 import math
@@ -24,19 +28,26 @@ from dplastar.engine.frontier import (
     record,
 )
 from dplastar.engine.machine import Job, Machine, Outcome, Status
+from dplastar.engine.requests import ESTIMATE, keep, request, take_weights
 from dplastar.engine.store import NIL, functor
 from dplastar.native.compiling import entry, routine
-from dplastar.native.containers import dequeue, insert, lookup
-from dplastar.native.primitives import add, bits_of, float_of
+from dplastar.native.containers import clear, dequeue, insert, lookup
+from dplastar.native.primitives import add, bits_of, float_of, push
 from dplastar.native.structs import NONE
 
 _GOING = NONE
 """Not a Status: nothing is needed from Python."""
+GUESSING_STEPS = 20_000
+_LEAST_ESTIMATE = 1e-300
 
 
 @entry
 def start_search(machine: Machine, search: Search, goal: int, variables: int) -> None:
     """Start a new search. The machine's `integers` hold the functors that the heuristic knows."""
+    search.tasks.size = search.parked.size = search.frontier.size = search.choices.size = 0
+    search.events.size, search.rank, search.guessing = 0, 0.0, False
+    for pairs in (search.shallowest, search.guided, search.estimates, search.stand_ins):
+        clear(pairs)
     for index in range(machine.integers.size):
         insert(search.guided, machine.integers[index], 0, 1)
     add(search.choices, previous=NONE, variable=NONE)
@@ -57,13 +68,42 @@ def set_stand_in(machine: Machine, search: Search, goal: int, literal: int) -> N
 
 
 @routine
+def _guesses(machine: Machine, search: Search) -> bool:
+    """Start guessing, if that is still allowed."""
+    if not search.guessing and machine.work < search.last_guess:
+        search.guessing, search.last_guess = True, machine.work + GUESSING_STEPS
+    return search.guessing
+
+
+@routine
+def _is_guided(machine: Machine, search: Search, goal: int) -> bool:
+    return goal & TAG_MASK < Tag.OPEN and lookup(search.guided, functor(machine.terms, goal), 0) != NONE
+
+
+@entry
+def list_guided_goals(machine: Machine, search: Search, path: int) -> None:
+    """Add the goals of a proof to those that the heuristic learns from."""
+    while path != NONE:
+        event = search.events[path]
+        if event.happening == Happening.PROVED and _is_guided(machine, search, event.subject):
+            push(machine.exchange.proved, request(machine.exchange, ESTIMATE, keep(machine, event.subject)))
+        path = event.previous
+
+
+@routine
 def _goal_cost(machine: Machine, search: Search, goal: int) -> float:
     """The heuristic's cost for a goal. Negative if it is yet to be asked, with the goal in `wanted`."""
-    if goal & TAG_MASK >= Tag.OPEN or lookup(search.guided, functor(machine.terms, goal), 0) == NONE:
+    if not _is_guided(machine, search, goal):
         return 0.0
-    bits = lookup(search.estimates, goal, 0)
+    if search.requests_estimates:
+        exchange = machine.exchange
+        offset = exchange.requests[request(exchange, ESTIMATE, keep(machine, goal))].offset
+        if offset != NONE:
+            return -math.log(min(max(exchange.answers[offset], _LEAST_ESTIMATE), 1.0))
+    elif lookup(search.estimates, goal, 0) != NONE:
+        return float_of(lookup(search.estimates, goal, 0))
     search.wanted = goal
-    return -1.0 if bits == NONE else float_of(bits)
+    return -1.0
 
 
 @routine
@@ -72,16 +112,14 @@ def _estimate_rest(machine: Machine, search: Search) -> bool:
     frame, steps = machine.frames[search.frame], machine.database.steps
     total = 0.0 if frame.caller == NONE else machine.frames[frame.caller].estimate
     restore(machine, search.frame)
-    step = frame.step
+    step, is_known = frame.step, True
     while steps[step].op > Op.STOP:
         if steps[step].op == Op.CALL:
             cost = _goal_cost(machine, search, snapshot(machine, steps[step].goal))
-            if cost < 0:
-                return False
-            total += cost
+            total, is_known = total + cost, is_known and cost >= 0
         step += 1
     frame.estimate = total
-    return True
+    return is_known
 
 
 @routine
@@ -134,7 +172,7 @@ def _call(machine: Machine, search: Search) -> int:
     elif _repeats_ancestor(machine, search):
         # A proof that uses a ground goal to prove itself contains a shorter one.
         return _split(machine, search) if frame.goal_variables else _GOING
-    elif search.guided.count:
+    elif search.guided.count and (not search.guessing or _is_guided(machine, search, frame.goal)):
         cost = _goal_cost(machine, search, frame.goal)
         if cost < 0:
             return Status.NEEDS_ESTIMATE
@@ -168,12 +206,12 @@ def _assume(machine: Machine, search: Search) -> int:
         add(search.tasks, job=Job.CONTINUE, frame=search.frame, path=search.path)
         return _GOING
     variable = formula.variables[node.variable]
-    if not variable.weighed:
+    if not take_weights(machine, node.variable) and not _guesses(machine, search):
         search.wanted = node.variable
         return Status.NEEDS_WEIGHTS
     value = ((literal >> 1) - variable.first_leaf) ^ (literal & 1)
     earlier = chosen_value(formula, search, node.variable)
-    if earlier == value:
+    if earlier == value or search.guessing:
         record(search, Happening.CHOSEN, variable.first_weight + value, 0)
         add(search.tasks, job=Job.CONTINUE, frame=search.frame, path=search.path)
     elif earlier == NONE and formula.weights[variable.first_weight + value] > 0:
@@ -186,10 +224,15 @@ def _assume(machine: Machine, search: Search) -> int:
 def _pick(machine: Machine, search: Search) -> int:
     index = search.wanted = machine.frames[search.frame].subject
     variable = machine.formula.variables[index]
-    if not variable.weighed:
+    if not take_weights(machine, index) and not _guesses(machine, search):
         return Status.NEEDS_WEIGHTS
     earlier = chosen_value(machine.formula, search, index)
-    if earlier == NONE:
+    if earlier == NONE and search.guessing:
+        # Only the first derivation to get here goes on, which keeps guessing linear.
+        for value in range(0 if variable.guessed else variable.size):
+            add(search.tasks, job=Job.VALUE, frame=search.frame, cursor=value, path=search.path)
+        variable.guessed = True
+    elif earlier == NONE:
         park_next_value(machine, search, NONE)
     else:
         record(search, Happening.CHOSEN, variable.first_weight + earlier, 0)
@@ -205,10 +248,10 @@ def _respond(machine: Machine, search: Search) -> int:
         return Status.FOREIGN
     if search.outcome == Outcome.STOP:
         search.outcome = Outcome.FAILED
-        return Status.PROOF
+        return _GOING if search.guessing else Status.PROOF
     if search.guided.count and not _estimate_rest(machine, search):
-        return Status.NEEDS_ESTIMATE
-    if search.outcome == Outcome.CALL:
+        status: int = Status.NEEDS_ESTIMATE.value
+    elif search.outcome == Outcome.CALL:
         status = _call(machine, search)
     elif search.outcome == Outcome.COMPLETE:
         status = _complete(machine, search)
@@ -216,6 +259,8 @@ def _respond(machine: Machine, search: Search) -> int:
         status = _assume(machine, search)
     else:
         status = _pick(machine, search)
+    if status == Status.NEEDS_ESTIMATE and search.requests_estimates and _guesses(machine, search):
+        status = _GOING
     if status == _GOING:
         search.outcome = Outcome.FAILED
     return status
@@ -237,6 +282,7 @@ def _retry(machine: Machine, search: Search, frame: int, cursor: int) -> bool:
 def _take_task(machine: Machine, search: Search) -> bool:
     """Whether the best task leaves a clause ready to run."""
     was_parked = search.tasks.size == 0
+    search.rank = search.frontier[0].rank if was_parked else search.rank
     task = search.parked[dequeue(search.frontier)] if was_parked else search.tasks[search.tasks.size - 1]
     job, frame, cursor = task.job, task.frame, task.cursor
     search.frame, search.path, machine.path = frame, task.path, task.path
@@ -280,7 +326,11 @@ def advance(machine: Machine, search: Search, until: int) -> int:
             status = _respond(machine, search)
             if status != _GOING:
                 return status
-        if not search.tasks.size and not search.frontier.size:
+        if not search.tasks.size and (
+            not search.frontier.size or (search.guessing and search.frontier[0].rank > search.rank)
+        ):
+            return Status.DONE
+        if search.guessing and machine.work > search.last_guess:
             return Status.DONE
         if _take_task(machine, search):
             search.outcome = _run_derivation(machine, search)

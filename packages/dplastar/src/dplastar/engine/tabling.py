@@ -32,6 +32,8 @@ def abandon_tables(machine: Machine) -> None:
 def reset(machine: Machine, term_cells: int) -> None:
     """Forget all but the program, whose terms fill `term_cells` cells."""
     abandon_tables(machine)
+    if term_cells < machine.terms.cells.size:
+        clear(machine.exchange.kept_of_term)
     truncate(machine.terms, term_cells)
     clear_formula(machine.formula)
     machine.tabling.tables.size = machine.tabling.answers.size = machine.frames.size = machine.saved.size = 0

@@ -36,6 +36,8 @@ class Plan:
     keeps_order: bool = True
     """False lets the search put off left recursion, which would otherwise hold up every proof."""
     weigh: Weigher = weigh_by_arithmetic
+    learned_functors: tuple[int, ...] = ()
+    """The predicates whose goals a model estimates."""
     nesting: int = 0
 
 
@@ -58,10 +60,12 @@ class Found:
     path: int
     answer: int = field(compare=False)
     literals: frozenset[int] = field(compare=False)
+    is_product: bool = field(compare=False)
 
 
 class ProofSearch:
-    def __init__(self, session: Session, goal: Goal, plan: Plan) -> None:
+    def __init__(self, session: Session, goal: Goal, plan: Plan, state: Search | None = None) -> None:
+        """Passing the `state` of an ended search reuses its memory."""
         self.session, self.plan = session, plan
         self.proofs: list[Found] = []
         self.exhausted = False
@@ -71,10 +75,12 @@ class ProofSearch:
         self._seen: set[tuple[int, frozenset[int]]] = set()
         self._latest_cost = self._missing = self._excess = 0.0
         ranking = plan.ranking
-        self.state = Search(
-            by_geometric_mean=ranking == "geometric-mean", penalises_splits=not plan.keeps_order
-        )
+        state = self.state = state or Search()
+        state.by_geometric_mean, state.penalises_splits = ranking == "geometric-mean", not plan.keeps_order
+        state.requests_estimates = bool(plan.learned_functors)
         session.machine.integers.size = 0
+        if plan.learned_functors:
+            session.machine.integers.assign(plan.learned_functors)
         if isinstance(ranking, Heuristic):
             names = [predicate.rpartition("/") for predicate in ranking.predicates]
             session.machine.integers.assign([session.symbols.functor(name, int(n)) for name, _, n in names])
@@ -106,7 +112,7 @@ class ProofSearch:
 
     def _serve(self, status: int) -> None:
         if status == Status.NEEDS_WEIGHTS:
-            self.plan.weigh(self.session, self.state.wanted)
+            self.plan.weigh(self.session, [self.state.wanted])
         elif status == Status.PROOF:
             self._hold_proof()
         elif status == Status.FOREIGN:
@@ -129,7 +135,7 @@ class ProofSearch:
         if (event.subject, literals) in self._seen:
             return
         self._seen.add((event.subject, literals))
-        found = Found(cost, state.path, event.subject, literals)
+        found = Found(cost, state.path, event.subject, literals, is_product)
         if not is_product:
             try:
                 found.cost = -self._count(sorted(literals))
@@ -144,7 +150,9 @@ class ProofSearch:
         return log_marginals(self.session, literals, [], steps, self.plan.deadline, self.plan.weigh)[0]
 
     def _supply_estimate(self) -> None:
-        assert isinstance(self.plan.ranking, Heuristic)
+        if not isinstance(self.plan.ranking, Heuristic):
+            self.plan.weigh(self.session, [])  # the kernel has made its request
+            return
         estimate = float(self.plan.ranking.estimate(self.session.term(self.state.wanted)))
         if not 0 <= estimate <= 1:
             raise InputError(f"a heuristic must return a probability, not {estimate}")

@@ -64,9 +64,9 @@ def _exposed(goal: Value) -> tuple[Value, ...]:
 
 def network_call(annotation: Value, rule: Rule) -> Term:
     name, (inputs, tail) = arguments(annotation)[0], split_list(arguments(annotation)[1])
-    if not isinstance(name, str) or tail != NIL:
+    if not isinstance(name, str) or (inputs and tail != NIL):
         raise rule.statement.error(GroundingError, "nn needs a network's name and a list of its inputs")
-    return Term(NETWORK_CALL, name, *inputs)
+    return Term(NETWORK_CALL, name, *(inputs if tail == NIL else [tail]))
 
 
 def _weight(probability: Value, rule: Rule) -> Value:

@@ -1,7 +1,8 @@
 """The decorators for structs and for the kernels that work on them."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar, get_type_hints
+from functools import cache, wraps
+from typing import Any, TypeVar, cast, get_type_hints
 
 from combicore.jit import kernel
 from dplastar.native.numba_types import numba_type
@@ -26,8 +27,19 @@ def routine(function: Function) -> Function:
 
 
 def entry(function: Function) -> Function:
-    """A kernel that Python calls too."""
-    return _compiled_once(function)
+    """A kernel that Python calls too, with arguments of the annotated types, which nothing checks.
+
+    Numba's own dispatch takes microseconds for each struct, which is as long as a small search.
+    """
+    dispatcher: Any = _compiled_once(function)
+    compiled = cache(dispatcher._compile_for_args)
+
+    @wraps(function)
+    def call(*arguments: Any) -> Any:
+        return compiled()(*arguments)
+
+    call._numba_type_ = dispatcher._numba_type_  # type: ignore[attr-defined]
+    return cast(Function, call)
 
 
 def _compiled_once(function: Function, **options: bool) -> Function:
@@ -38,9 +50,11 @@ def _compiled_once(function: Function, **options: bool) -> Function:
     def compile_as_annotated(*_: Any) -> Any:
         hints = get_type_hints(function)
         result = numba_type(hints.pop("return"))
-        compiled = dispatcher.compile(result(*map(numba_type, hints.values())))
-        dispatcher.disable_compile()
-        return compiled
+        if not dispatcher.overloads:
+            dispatcher.compile(result(*map(numba_type, hints.values())))
+            dispatcher.disable_compile()
+        [overload] = dispatcher.overloads.values()
+        return overload.entry_point
 
     def get_call_template(arguments: Any, keywords: Any) -> Any:
         if not dispatcher.overloads:

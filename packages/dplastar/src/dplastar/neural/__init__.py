@@ -1,1 +1,1 @@
-"""Programs with networks. Only this sub-package imports torch."""
+"""Programs with networks, as torch modules."""

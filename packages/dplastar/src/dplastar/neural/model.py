@@ -1,54 +1,47 @@
 """A program with its networks, as a torch module that gives the log-probabilities of queries."""
 
+import math
 import os
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from combicore.arrays import Int64s, as_count
-from combicore.errors import InputError
-from dplastar.counting.circuit import Circuit
-from dplastar.counting.compiler import compile_graph, graph_of
-from dplastar.counting.graph import CERTAIN
+from combicore.arrays import as_count
+from combicore.errors import InputError, LimitError
 from dplastar.heuristics import Ranking
-from dplastar.inference.exact import Signed, declared_evidence
-from dplastar.inference.proofs import ProofSearch
-from dplastar.neural.distributions import (
-    Distribution,
-    Kind,
-    distribution_of,
-    learned_probabilities,
-    probabilities,
-)
-from dplastar.neural.prefetch import Prefetched
-from dplastar.neural.tensors import Evaluator, Expression, expression_of, reads_only
-from dplastar.program import Program, Query, as_goal, load_image, search_plan, start_session
-from dplastar.runtime.session import Session
-from dplastar.runtime.weights import set_weights
-from dplastar.syntax.terms import Value
+from dplastar.inference.proofs import Plan
+from dplastar.neural.distributions import kind_of, learned_probabilities
+from dplastar.neural.exploration import Exploration
+from dplastar.neural.neural_heuristic import NeuralHeuristic
+from dplastar.neural.prover import Prover
+from dplastar.neural.tape import Tensors
+from dplastar.neural.tensors import EXAMPLE_BITS
+from dplastar.neural.weighing import Weighers, Weighing
+from dplastar.program import Program, Query, search_plan
+from dplastar.syntax.terms import Term, Value
 
-_MAX_PREFETCHED = 256
-_MAX_CACHED_EDGES = 10_000_000
-_EDGES_PER_DISTRIBUTION = 40
-"""About as much memory."""
+NEURAL = "neural"
+_MAX_PROOFS = 2**40
 
 
-class _Compiled(NamedTuple):
-    circuit: Circuit
-    distributions: list[Distribution]
-    """Their values, end to end, are the circuit's labels from 1 on."""
+class Prediction(NamedTuple):
+    term: Value | None
+    """The query with its variables filled in, or None if it has no proof."""
+    probability: float
 
 
 class Model(nn.Module):
     """Call it with a batch of queries, and tensors with a row for each, to get their log-probabilities.
 
     In query b, `tensor(images(2))` is `images[b, 2]`. Queries that differ only in their rows share a circuit.
-    With `top_k`, a query's probability is that of its k best proofs, which is a lower bound.
+    With `top_k`, a query's probability is that of its k best proofs, which is a lower bound. `top_k`,
+    `explores` and `ranking`, which holds the heuristic or "neural", may be changed between calls.
     """
+
+    _anchor: Tensor
 
     def __init__(
         self,
@@ -57,128 +50,109 @@ class Model(nn.Module):
         *,
         sources: Mapping[str, Any] | None = None,
         embeddings: Mapping[str, Tensor] | None = None,
+        predicates: Mapping[str, Callable[..., Any]] | None = None,
         top_k: int | None = None,
-        heuristic: Ranking = "uniform-cost",
+        heuristic: Ranking | NeuralHeuristic | Sequence[NeuralHeuristic] = "uniform-cost",
+        explores: bool = False,
     ) -> None:
         super().__init__()
-        program = program if isinstance(program, Program) else Program(program)
-        builtins = {("$less_than", 2): self._less_than, **program.builtins}
-        image = load_image(program.source, builtins, libraries=["tensors"])
-        self._session = start_session(image, builtins, program.limits)
-        if declared_evidence(self._session):
-            raise InputError("a model's program cannot have evidence. Divide by its probability instead")
+        if predicates and isinstance(program, Program):
+            raise InputError("give the predicates to the Program")
+        self.program = program if isinstance(program, Program) else Program(program, predicates=predicates)
+        self._prover = Prover(self.program)
+        rules = self._prover.session.image.chances
+        kinds = [kind_of(clause, rule) for clause, rule in enumerate(rules)]
+        numbers = {kind: number for number, kind in enumerate(dict.fromkeys(kinds))}
+        self._kinds, self._kind_of_clause = list(numbers), np.array([*map(numbers.get, kinds), len(numbers)])
+
         self.networks = nn.ModuleDict(networks)
-        self.learned = learned_probabilities(image.chances)
+        self.learned = learned_probabilities(rules, self._kinds)
         self.embeddings = nn.ParameterList((embeddings or {}).values())
-        self._embedded, self._sources = list(embeddings or {}), dict(sources or {})
-        self.top_k = None if top_k is None else as_count(top_k, "top_k", 1, 2**40)
-        self._plan = search_plan(heuristic, None)
-        self._cache: dict[Query, _Compiled] = {}
-        self._cached_edges = self._example = 0
-        self._evaluator = Evaluator({}, {}, {}, {})
-        self._looked_at_tensors = False
-        self._shapes: dict[str, torch.Size] = {}
-        self._asked: dict[Value, Distribution] = {}
+        self._embedded, self.sources = list(embeddings or {}), dict(sources or {})
+        learned = [heuristic] if isinstance(heuristic, NeuralHeuristic) else heuristic
+        self.heuristics = nn.ModuleList(learned if isinstance(learned, list | tuple) else ())
+        self.exploration = Exploration(self._kinds)
+        self.register_buffer("_anchor", torch.empty(0), persistent=False)  # follows `to(device)`
 
-    def forward(self, queries: Sequence[Query], **inputs: Tensor) -> Tensor:
+        self.top_k, self.explores = top_k, explores
+        self.ranking: Any = NEURAL if self.heuristics else heuristic
+        self._plan()
+        self.unproved = 0
+        """How many queries have had no proof, or only impossible ones."""
+        self.heuristic_loss = torch.zeros((), dtype=torch.float64)
+        """Of the last call. Add it to the loss, to train the neural heuristics."""
+
+    def forward(self, queries: Sequence[Query], /, **inputs: Tensor) -> Tensor:
         """A query with variables asks whether any instance holds. One with no proof gets −inf."""
-        if isinstance(queries, str) or any(len(rows) != len(queries) for rows in inputs.values()):
-            raise InputError("pass a list of queries, and tensors with a row for each query")
-        embeddings = dict(zip(self._embedded, self.embeddings, strict=True))
-        self._evaluator = Evaluator(dict(self.networks.items()), embeddings, self._sources, inputs)
-        prefetched = self._prefetch(len(queries), {name: rows.shape[1:] for name, rows in inputs.items()})
-        compiled = [self._compiled(example, query, prefetched) for example, query in enumerate(queries)]
-        weights, labels = self._log_weights(compiled)
-        values, totals, gradients = weights.detach().numpy(), [], [np.empty(0)]
-        for (circuit, _), own in zip(compiled, labels, strict=True):
-            total, gradient = circuit.gradient(values[own])
-            totals.append(total)
-            gradients.append(gradient)
-        # The circuits have done the backward pass. This term is zero, and hands their gradients to torch.
-        used = weights[torch.from_numpy(np.concatenate([np.empty(0, np.int64), *labels]))]
-        change = torch.from_numpy(np.concatenate(gradients)) * (used - used.detach())
-        owners = torch.from_numpy(np.repeat(np.arange(len(labels)), [len(own) for own in labels]))
-        return torch.tensor(totals, dtype=torch.float64).index_add(0, owners, change)
+        weighing = self._open(queries, inputs, self.top_k, self.explores and self.training)
+        circuits = self._prover.circuits(queries)
+        totals = weighing.log_probabilities(self._prover.collection, circuits, np.arange(len(queries)))
+        self.unproved += int(np.isinf(totals.detach().numpy()).sum())
+        if self.heuristics:
+            self.heuristic_loss = weighing.heuristic_loss()
+        return totals
 
     @torch.no_grad()
-    def _prefetch(self, examples: int, shapes: dict[str, torch.Size]) -> Prefetched | None:
-        """Run the networks on the inputs that earlier searches asked about, while their shapes stay."""
-        if shapes != self._shapes:
-            self._shapes, self._asked = shapes, {}
-        if not self._asked or not examples:
-            return None
-        kinds = dict.fromkeys(distribution.kind for distribution in self._asked.values())
-        groups = [{key: d for key, d in self._asked.items() if d.kind == kind} for kind in kinds]
-        items = [[(example, d) for example in range(examples) for d in group.values()] for group in groups]
-        rows = [probabilities(own, self._evaluator, self.learned).reshape(examples, -1) for own in items]
-        return Prefetched([key for group in groups for key in group], torch.cat(rows, 1).numpy())
+    def predict(
+        self, queries: Sequence[Query], /, top_k: int | None = None, **inputs: Tensor
+    ) -> list[Prediction]:
+        """The most probable answer to each query: exactly, or among its best proofs if there is a `top_k`."""
+        weighing = self._open(queries, inputs, self.top_k if top_k is None else top_k, explores=False)
+        answers = self._prover.answers(queries)
+        circuits = [circuit for own in answers for _, circuit in own]
+        examples = np.arange(len(queries)).repeat([len(own) for own in answers])
+        totals = iter(weighing.log_probabilities(self._prover.collection, circuits, examples).tolist())
+        predictions = []
+        for own in answers:
+            scored = [(-math.inf, None), *((next(totals), term) for term, _ in own)]
+            total, term = max(scored, key=lambda pair: pair[0])
+            predictions.append(Prediction(term, math.exp(total)))
+        self.unproved += sum(prediction.term is None for prediction in predictions)
+        return predictions
 
-    def _log_weights(self, compiled: list[_Compiled]) -> tuple[Tensor, list[Int64s]]:
-        """The log weights of the whole batch, and for each query where its labels are among them."""
-        kinds: dict[Kind, list[tuple[int, Distribution]]] = {}
-        for example, (_, distributions) in enumerate(compiled):
-            for distribution in distributions:
-                kinds.setdefault(distribution.kind, []).append((example, distribution))
-        blocks, next_label = [torch.ones(1, dtype=torch.float64)], {}
-        for kind, items in kinds.items():
-            next_label[kind] = sum(map(len, blocks))
-            blocks.append(probabilities(items, self._evaluator, self.learned).flatten())
-        labels = []
-        for _, distributions in compiled:
-            own = [CERTAIN]
-            for kind, _ in distributions:
-                own += range(next_label[kind], next_label[kind] + kind.size)
-                next_label[kind] += kind.size
-            labels.append(np.array(own))
-        return torch.cat(blocks).clamp_min(torch.finfo(torch.float64).tiny).log(), labels
+    def learned_probabilities(self) -> list[tuple[str, float]]:
+        """Each head of the clauses with `t(...)`, and its probability now."""
+        show, clauses = self._prover.session.show, list[Any](self.learned.values())
+        return [
+            (show(head), probability)
+            for clause in clauses
+            for head, probability in zip(clause.heads, clause().tolist(), strict=False)
+        ]
 
-    def _compiled(self, example: int, query: Query, prefetched: Prefetched | None) -> _Compiled:
-        if (known := self._cache.get(query)) and self.top_k is None:
-            return known
-        session, limits = self._session, self._session.limits
-        self._example, self._looked_at_tensors = example, False
-        session.reset()
-        if prefetched:
-            prefetched.supply(session, example)
-        graph = graph_of(session.machine, [self._literal(as_goal(query))], [])
-        variables = graph.variables.view()["source"].tolist()
-        compiled = _Compiled(
-            compile_graph(graph, limits.compile_steps, limits.memory_mb),
-            [distribution_of(session, variable) for variable in variables],
-        )
-        if not self._looked_at_tensors and self.top_k is None and self._cached_edges < _MAX_CACHED_EDGES:
-            self._cache[query] = compiled
-            self._cached_edges += len(compiled.circuit.edges) + _EDGES_PER_DISTRIBUTION * (1 + len(variables))
-        return compiled
+    def unnamed_weights(self) -> list[str]:
+        """What the weights stand for that `state_dict` only numbers."""
+        return [*(head for head, _ in self.learned_probabilities()), *self._embedded]
 
-    def _literal(self, query: Signed) -> int:
-        session = self._session
-        if self.top_k is None:
-            answers = session.answers(session.goal(query.goal))
-            return session.combine([answer.literal for answer in answers], conjunctive=False) ^ (
-                not query.truth
-            )
-        last_step = session.machine.work + session.limits.search_steps
-        plan = replace(self._plan, last_step=last_step, weigh=self._weigh)
-        search = ProofSearch(session, session.goal(query.term()), plan)
-        search.extend(self.top_k)
-        return search.disjunction(search.proofs)
+    def _plan(self) -> Plan:
+        if self.ranking != NEURAL or not self.heuristics:
+            return search_plan(self.ranking, None)
+        return Plan(learned_functors=tuple(self._heuristic_of_functor()))
 
-    @torch.no_grad()
-    def _weigh(self, session: Session, variable: int) -> None:
-        distribution = distribution_of(session, variable)
-        [row] = probabilities([(self._example, distribution)], self._evaluator, self.learned).tolist()
-        set_weights(session, variable, row)
-        call = distribution.parts[0] if distribution.kind.is_neural else None
-        if (
-            isinstance(call, Expression)
-            and len(self._asked) < _MAX_PREFETCHED
-            and reads_only(call, self._shapes)
+    def _heuristic_of_functor(self) -> dict[int, Any]:
+        functor, heuristics = self._prover.session.symbols.functor, list[Any](self.heuristics)
+        return {functor(heuristic.name, heuristic.arity): heuristic for heuristic in heuristics}
+
+    def _open(
+        self, queries: Sequence[Query], inputs: Mapping[str, Tensor], top_k: int | None, explores: bool
+    ) -> Weighing:
+        inputs = {name: torch.as_tensor(rows) for name, rows in inputs.items()}
+        if isinstance(queries, str | Term) or any(
+            rows.shape[:1] != (len(queries),) for rows in inputs.values()
         ):
-            self._asked[session.term(session.machine.formula.variables[variable].key)] = distribution
-
-    @torch.no_grad()
-    def _less_than(self, session: Session, left: Value, right: Value) -> list[tuple[Value, Value]]:
-        self._looked_at_tensors = True
-        one, other = (self._evaluator([(self._example, expression_of(term))]) for term in (left, right))
-        return [(left, right)] if (one < other).all() else []
+            raise InputError("pass a list of queries, and tensors with a row for each query")
+        if len(queries) > 1 << EXAMPLE_BITS:
+            raise LimitError(f"a batch can hold at most {1 << EXAMPLE_BITS:,} queries")
+        top_k = None if top_k is None else as_count(top_k, "top_k", 1, _MAX_PROOFS)
+        embeddings = dict(zip(self._embedded, self.embeddings, strict=True)) if self._embedded else {}
+        tensors = Tensors(dict(self.networks.items()), embeddings, self.sources, inputs, self._anchor.device)
+        weighers = Weighers(
+            self._kinds,
+            self._kind_of_clause,
+            self.learned,
+            self._heuristic_of_functor(),
+            self._prover.records,
+        )
+        exploration = self.exploration if explores and top_k else None
+        weighing = Weighing(self._prover.session, weighers, tensors, exploration)
+        self._prover.open(weighing, top_k, self._plan())
+        return weighing

@@ -81,7 +81,7 @@ def _subquery(session: Session, goal: Value, _: Value, *options: Value) -> Solut
         raise CallModeError("subquery needs a goal")
     if session.nesting >= MAX_SUBQUERY_NESTING:
         raise IndirectCallCycleError(f"subqueries nest more than {MAX_SUBQUERY_NESTING} deep")
-    # This session is in the middle of filling tables, so it cannot complete the goal's.
+    # The caller's machine is in the middle of filling tables, so it cannot complete the goal's.
     inner = session.inner = session.inner or Session(
         session.image, session.builtins, session.limits, session.nesting + 1
     )
@@ -141,16 +141,16 @@ BUILTINS: dict[Signature, Builtin] = {
 }
 
 
-def _python_value(term: Value) -> Any:
+def python_value(term: Value) -> Any:
     items, tail = split_list(term)
-    return [_python_value(item) for item in items] if tail == NIL else term
+    return [python_value(item) for item in items] if tail == NIL else term
 
 
 def _call_python(function: Callable[..., Any], session: Session, *args: Value) -> Solutions:
     inputs = args[: function_arity(function)]
     if variables(*inputs):
         raise CallModeError("a Python predicate needs its inputs bound")
-    result, outputs = function(*map(_python_value, inputs)), len(args) - len(inputs)
+    result, outputs = function(*map(python_value, inputs)), len(args) - len(inputs)
     if not outputs:
         yield from [inputs] if result else []
         return

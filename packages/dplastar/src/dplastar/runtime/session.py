@@ -57,7 +57,7 @@ class Session:
         self.image, self.builtins, self.limits, self.nesting = image, builtins, limits, nesting
         self.symbols = Symbols(image.symbols.listed)
         self.sequence = count(1)
-        self.memo: dict[int, Any] = {}
+        self.memo: dict[Any, Any] = {}
         """What callers have worked out from the machine's terms."""
         self._placed: dict[int, tuple[Value, Placed]] = {}
         self._next_look = 0

@@ -4,10 +4,9 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from combicore.arrays import Floats, Int64s
+from combicore.arrays import Floats
 from combicore.errors import CombiError, UnsupportedError
 from dplastar.counting.graph import Graph
-from dplastar.engine.choices import declare_variables
 from dplastar.engine.codes import ROUNDING_ERROR, SUM_TOLERANCE
 from dplastar.errors import InvalidValue
 from dplastar.loading.probabilities import LEARNED, NEURAL_CHOICE, Chance, chance_of
@@ -15,8 +14,8 @@ from dplastar.runtime.evaluation import evaluate
 from dplastar.runtime.session import Session
 from dplastar.syntax.terms import Value, arguments, signature
 
-Weigher = Callable[[Session, int], None]
-"""Calls `set_weights` for a variable."""
+Weigher = Callable[[Session, Sequence[int]], None]
+"""Gives variables of the formula their weights."""
 
 
 def chance_behind(session: Session, variable: int) -> tuple[int, Chance, tuple[Value, ...]]:
@@ -46,35 +45,29 @@ def fixed_probability(weight: Value) -> float:
     return evaluate(arguments(weight)[0] if signature(weight) == (LEARNED, 1) else weight)
 
 
-def set_weights(session: Session, variable: int, probabilities: Sequence[float]) -> None:
-    formula = session.machine.formula
-    row, weights = formula.variables[variable], formula.weights
-    weights.view()[row.first_weight : row.first_weight + row.size] = probabilities
-    row.weighed = True
-
-
-def supply_weights(session: Session, keys: Int64s, probabilities: Floats) -> None:
-    """Just after a reset, give some variables their probabilities, end to end. A search then need not ask."""
-    session.machine.integers.assign(keys)
-    session.machine.reals.assign(probabilities)
-    declare_variables(session.machine)
-
-
-def weigh_by_arithmetic(session: Session, variable: int) -> None:
+def _arithmetic_weights(session: Session, variable: int) -> list[float]:
     distribution = session.term(session.machine.formula.variables[variable].distribution)
     try:
         if signature(distribution)[0] == NEURAL_CHOICE:
             raise UnsupportedError("a neural predicate needs a dplastar.Model that holds its network")
-        set_weights(session, variable, with_remainder(list(map(fixed_probability, arguments(distribution)))))
+        return with_remainder(list(map(fixed_probability, arguments(distribution))))
     except CombiError as error:
         raise chance_behind(session, variable)[1].rule.statement.error(type(error), error.cause) from error
+
+
+def weigh_by_arithmetic(session: Session, variables: Sequence[int]) -> None:
+    formula = session.machine.formula
+    for variable in variables:
+        row, weights = formula.variables[variable], _arithmetic_weights(session, variable)
+        formula.weights.view()[row.first_weight : row.first_weight + row.size] = weights
+        row.weighed = True
 
 
 def label_weights(session: Session, graph: Graph, weigh: Weigher = weigh_by_arithmetic) -> Floats:
     """The probability of each label of a graph's circuits."""
     formula, sources = session.machine.formula, graph.variables.view()["source"]
-    for variable in sources[~formula.variables.view()["weighed"][sources]].tolist():
-        weigh(session, variable)
+    if unweighed := sources[~formula.variables.view()["weighed"][sources]].tolist():
+        weigh(session, unweighed)
     return np.concatenate(([1.0], formula.weights.view()[graph.weight_of_label.view()]))
 
 

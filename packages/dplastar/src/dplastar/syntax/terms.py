@@ -35,14 +35,23 @@ class Term:
         self.name = name
         self.args = args
 
-    def _flattened(self) -> tuple[Any, ...]:
-        # With their types, because 1 and 1.0 are different terms.
-        return tuple(signature(part) if type(part) is Term else (type(part), part) for part in subterms(self))
-
     def __eq__(self, other: object) -> bool:
-        return self is other or (isinstance(other, Term) and self._flattened() == other._flattened())
+        waiting: list[tuple[Any, Any]] = [(self, other)]
+        while waiting:
+            left, right = waiting.pop()
+            if left is right:
+                continue
+            if type(left) is not type(right):  # 1 and 1.0 are different terms
+                return False
+            if type(left) is Term and left.name == right.name and len(left.args) == len(right.args):
+                waiting += zip(left.args, right.args, strict=True)
+            elif type(left) is Term or left != right:
+                return False
+        return True
 
     def __hash__(self) -> int:
+        if hasattr(self, "_hash"):
+            return self._hash
         waiting = [self]
         while waiting:  # arguments first, so that hashing them does not recurse
             term = waiting[-1]

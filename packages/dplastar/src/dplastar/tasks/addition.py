@@ -1,51 +1,34 @@
-"""Learning to read digits from the sums of numbers alone, with exact inference."""
+"""Learning to read digits from the sums of numbers alone."""
 
-import math
-import time
-from collections.abc import Callable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
-from importlib.resources import files
-from typing import NamedTuple
 
 import torch
-from torch import Tensor, nn
 
 from combicore.arrays import Int64s, as_count
-from combicore.errors import InputError
 from dplastar.neural.model import Model
 from dplastar.syntax.terms import Term, Value, make_list
-from dplastar.tasks.digits import BASE, Digits, lenet
+from dplastar.tasks.augmentation import distorted
+from dplastar.tasks.digits import BASE, Digits, lenet, readings
+from dplastar.tasks.runs import Report, Run, program_text
+from dplastar.training.batches import Batches
 
 MAX_DIGITS = 100
-_TEST_BATCH = 1000
+IMAGES_PER_BATCH = 64
+PEAK_RATE = 4e-3
+_LABELLED_SHARE = 0.05
 
 
 @dataclass(frozen=True)
-class Training:
+class Addition:
     digits: int = 1
-    seconds: float = 60.0
-    epochs: int | None = None
-    """If set, it decides the length and the schedule in place of `seconds`, and a seed repeats the run."""
-    seed: int = 0
-    images_per_batch: int = 64
-    peak_rate: float = 4e-3
-    warm_up: float = 0.1
-    """The share of training over which the learning rate rises."""
-
-
-class Report(NamedTuple):
-    test_accuracy: float
-    """Of whole sums."""
-    digit_accuracy: float
-    steps: int
-    epochs: float
-    seconds: float
-
-
-def program_text() -> str:
-    return (files("dplastar.tasks") / "addition.pl").read_text("utf-8")
+    program: str = "carry"
+    top_k: int | None = None
+    heuristic: str = "uniform-cost"
+    explores: bool = False
+    labelled: int = 0
+    """A curriculum: this many images come first, with their digits."""
+    augments: bool = True
 
 
 @cache
@@ -53,7 +36,7 @@ def _operand(first: int, digits: int) -> Value:
     return make_list(Term("tensor", Term("images", first + place)) for place in range(digits))
 
 
-def addition_query(digits: int, total: int) -> Term:
+def addition_query(digits: int, total: Value) -> Term:
     """The first `digits` images of a row are one number, least significant first, and the rest the other."""
     return Term("addition", _operand(0, digits), _operand(digits, digits), total)
 
@@ -64,56 +47,50 @@ def sums_of(labels: Int64s, digits: int) -> list[int]:
     return [sum(column * BASE**place for place, column in enumerate(row)) for row in rows]
 
 
-def _batches(data: Digits, training: Training) -> Iterator[tuple[list[Term], Tensor]]:
+def sum_batches(data: Digits, task: Addition) -> Batches:
     """The sums are drawn up once, using each image once. Only their order changes between epochs."""
-    width = 2 * training.digits
-    queries = [addition_query(training.digits, total) for total in sums_of(data.labels, training.digits)]
-    rows = data.images[: len(queries) * width].unflatten(0, (-1, width))
-    while True:
-        for batch in torch.randperm(len(queries)).split(max(training.images_per_batch // width, 1)):
-            yield [queries[index] for index in batch.tolist()], rows[batch]
+    width, totals = 2 * task.digits, sums_of(data.labels, task.digits)
+    queries = {total: addition_query(task.digits, total) for total in set(totals)}
+    return Batches(
+        [queries[total] for total in totals],
+        {"images": data.images[: len(totals) * width].unflatten(0, (-1, width))},
+        size=max(IMAGES_PER_BATCH // width, 1),
+        transform=distorted if task.augments else dict,
+    )
 
 
-def learning_rate(training: Training, done: float) -> float:
-    """One cycle: a linear rise, then half a cosine."""
-    rising, falling = (done + 0.01) / training.warm_up, (1 + math.cos(math.pi * done)) / 2
-    return training.peak_rate * min(rising, falling)
+def _labelled_batches(data: Digits, count: int) -> Batches:
+    """Repeated up to the size of the whole set, so that an epoch takes as long as one of sums."""
+    rows = torch.arange(len(data.labels)) % count
+    queries = [f"digit(tensor(images), {label})" for label in data.labels[rows].tolist()]
+    return Batches(
+        queries,
+        {"rows": rows},
+        size=IMAGES_PER_BATCH,
+        transform=lambda own: {"images": data.images[own["rows"]]},
+    )
 
 
-@torch.no_grad()
-def accuracies(network: nn.Module, test: Digits, digits: int) -> tuple[float, float]:
-    read = torch.cat([network(batch).argmax(1) for batch in test.images.split(_TEST_BATCH)]).numpy()
-    right = [
-        ours == true for ours, true in zip(sums_of(read, digits), sums_of(test.labels, digits), strict=True)
-    ]
-    return sum(right) / len(right), float((read == test.labels).mean())
-
-
-def train_addition(
-    train: Digits, test: Digits, training: Training, show: Callable[[float], None] = lambda done: None
-) -> Report:
-    """Train LeNet, telling `show` the share that is done. After Ctrl-C, test it as it stands."""
-    as_count(training.digits, "digits", 1, min(MAX_DIGITS, len(train.labels) // 2, len(test.labels) // 2))
-    if not 0 < training.seconds < math.inf:
-        raise InputError(f"seconds must be a positive number, not {training.seconds}")
-    torch.manual_seed(training.seed)
+def train_addition(train: Digits, test: Digits, task: Addition, run: Run) -> Report:
+    as_count(task.digits, "digits", 1, min(MAX_DIGITS, len(train.labels) // 2, len(test.labels) // 2))
+    as_count(task.labelled, "labelled", 0, len(train.labels))
+    torch.manual_seed(run.seed)
     network = lenet()
-    model = Model(program_text(), {"digit_net": network})
-    optimiser = torch.optim.Adam(model.parameters(), fused=True)
-    steps, epochs, done, start = 0, 0.0, 0.0, time.monotonic()
-    with suppress(KeyboardInterrupt):
-        for queries, images in _batches(train, training):
-            optimiser.param_groups[0]["lr"] = learning_rate(training, done)
-            optimiser.zero_grad()
-            (-model(queries, images=images).mean()).backward()
-            optimiser.step()
-            start = start if steps else time.monotonic()  # the first step may have compiled the kernels
-            steps, epochs = steps + 1, epochs + len(queries) * 2 * training.digits / len(train.labels)
-            done = (
-                epochs / training.epochs if training.epochs else (time.monotonic() - start) / training.seconds
-            )
-            show(done)
-            if done >= 1:
-                break
-    seconds = time.monotonic() - start
-    return Report(*accuracies(network, test, training.digits), steps, epochs, seconds)
+    model = Model(
+        program_text(task.program),
+        {"digit_net": network},
+        top_k=task.top_k,
+        heuristic=task.heuristic,
+        explores=task.explores,
+    )
+    stages = [run.stage(sum_batches(train, task), 1 - _LABELLED_SHARE * bool(task.labelled), PEAK_RATE)]
+    if task.labelled:
+        stages.insert(
+            0, run.stage(_labelled_batches(train, task.labelled), _LABELLED_SHARE, PEAK_RATE, exact=True)
+        )
+    history = run.fit(model, stages, task)
+    read = readings(network, test)
+    pairs = zip(sums_of(read, task.digits), sums_of(test.labels, task.digits), strict=True)
+    right = [ours == true for ours, true in pairs]
+    scores = {"test_accuracy": sum(right) / len(right), "digit_accuracy": float((read == test.labels).mean())}
+    return Report(model, history, scores)

@@ -1,8 +1,7 @@
 """Handwritten digits, and the network that reads them."""
 
-import io
-import zipfile
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -10,10 +9,11 @@ from torch import Tensor, nn
 
 from combicore.arrays import Int64s, as_integers
 from combicore.errors import InputError, UnsupportedError
-from combicore.files import StrPath, read_bytes
+from combicore.files import StrPath
+from dplastar.tasks.data import read_arrays
 
 SIDE, BASE = 28, 10
-_WHITE = 255
+_WHITE, _TEST_BATCH = 255, 1000
 _BUNDLED_WHITE, _BUNDLED_MARGIN, _BUNDLED_TEST_IMAGES = 16, 4, 360
 
 
@@ -23,26 +23,17 @@ class Digits(NamedTuple):
     labels: Int64s
 
 
-def _checked(arrays: np.lib.npyio.NpzFile, split: str) -> Digits:
-    if missing := {f"x_{split}", f"y_{split}"} - set(arrays.files):
-        raise InputError(f"it has no array named {min(missing)}")
-    images = as_integers(arrays[f"x_{split}"], np.uint8, f"the pixels of x_{split}", 0, _WHITE)
-    labels = as_integers(arrays[f"y_{split}"], np.int64, f"the labels in y_{split}", 0, BASE - 1)
-    if labels.ndim != 1 or images.shape != (len(labels), SIDE, SIDE):
-        raise InputError(f"x_{split} must have shape (n, {SIDE}, {SIDE}), and y_{split} shape (n,)")
+def _checked(array: Callable[[str], Any], split: str) -> Digits:
+    images = as_integers(array(f"x_{split}"), np.uint8, f"the pixels of x_{split}", 0, _WHITE)
+    labels = as_integers(array(f"y_{split}"), np.int64, f"the labels in y_{split}", 0, BASE - 1)
+    if labels.ndim != 1 or len(labels) < 2 or images.shape != (len(labels), SIDE, SIDE):
+        raise InputError(f"x_{split} must have shape (n, {SIDE}, {SIDE}), and y_{split} (n,), with n > 1")
     return Digits(torch.from_numpy(images)[:, None] * (2 / _WHITE) - 1, labels)
 
 
 def read_mnist(path: StrPath) -> tuple[Digits, Digits]:
     """The training and test digits of an .npz file with x_train, y_train, x_test and y_test."""
-    data = io.BytesIO(read_bytes(path))
-    try:
-        with np.lib.npyio.NpzFile(data) as arrays:
-            return _checked(arrays, "train"), _checked(arrays, "test")
-    except InputError as error:
-        raise InputError(error.cause, path) from error
-    except (ValueError, EOFError, zipfile.BadZipFile) as error:
-        raise InputError(f"this is not an .npz file of arrays: {error}", path) from error
+    return read_arrays(path, lambda array: (_checked(array, "train"), _checked(array, "test")))
 
 
 def bundled_digits() -> tuple[Digits, Digits]:
@@ -50,7 +41,7 @@ def bundled_digits() -> tuple[Digits, Digits]:
     try:
         from sklearn.datasets import load_digits
     except ImportError as error:
-        raise UnsupportedError("give --data, or install scikit-learn for its small set of digits") from error
+        raise UnsupportedError("the small set of digits needs scikit-learn") from error
     bundled = load_digits()
     small = torch.from_numpy(bundled.images).float()[:, None] / _BUNDLED_WHITE
     enlarged = nn.functional.interpolate(small, SIDE - 2 * _BUNDLED_MARGIN, mode="bilinear")
@@ -69,3 +60,9 @@ def lenet() -> nn.Module:
         *(nn.Linear(84, BASE), nn.Softmax(1)),
     )
     return network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+
+@torch.no_grad()
+def readings(network: nn.Module, data: Digits) -> Int64s:
+    """The likeliest digit of each image."""
+    return torch.cat([network(batch).argmax(1) for batch in data.images.split(_TEST_BATCH)]).numpy()

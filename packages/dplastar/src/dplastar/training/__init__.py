@@ -1,0 +1,1 @@
+"""Training a model: batches, the loop, and its files."""
