@@ -36,6 +36,7 @@ Query = str | Term
 Queries = Query | Iterable[Query] | None
 Evidence = Mapping[Any, bool] | None
 _MAX_COUNT = 2**40
+_MANY_OBJECTS = 50_000
 
 
 class Program:
@@ -157,6 +158,9 @@ def _without_collection() -> Iterator[None]:
     try:
         yield
     finally:
+        if gc.get_count()[0] > _MANY_OBJECTS and not gc.get_freeze_count():
+            gc.freeze()  # these two move them to the oldest generation, past the scans of young objects
+            gc.unfreeze()
         if was_enabled:
             gc.enable()
 

@@ -1,5 +1,7 @@
 """The common part of arithmetic. It declines the rest, and every error, for `evaluation` to deal with."""
 
+import math
+
 from dplastar.engine.bindings import resolve, visit
 from dplastar.engine.codes import (
     EQUAL,
@@ -13,7 +15,7 @@ from dplastar.engine.codes import (
     Tag,
 )
 from dplastar.engine.machine import Machine, Number
-from dplastar.engine.store import argument, float_term, float_value, functor
+from dplastar.engine.store import RANGE, argument, float_term, float_value, functor, range_term
 from dplastar.native.compiling import routine
 from dplastar.native.containers import LENGTH_BITS, LENGTH_MASK
 from dplastar.native.primitives import add
@@ -30,7 +32,40 @@ def order(left: Number, right: Number) -> int:
 
 
 @routine
+def possible_orders(left: Number, right: Number) -> int:
+    """The same as `order`, unless one is a range."""
+    if not (left.span or right.span):
+        return order(left, right)
+    if left.is_float or right.is_float:
+        return LESS | EQUAL | GREATER | UNORDERED
+    below, above = right.whole + right.span - left.whole, left.whole + left.span - right.whole
+    return LESS * (below > 0) | GREATER * (above > 0) | EQUAL * (below >= 0 and above >= 0)
+
+
+@routine
+def _apply_to_ranges(symbol: int, left: Number, right: Number) -> bool:
+    """Put in `left` a range that holds every result."""
+    sizes = abs(left.real) + left.span, abs(right.real) + right.span
+    largest = sizes[0] * sizes[1] if symbol == Symbol.TIMES else sizes[0] + sizes[1]
+    if left.is_float or right.is_float or largest >= MAX_SMALL_INTEGER / 2:
+        return False
+    if symbol == Symbol.PLUS or symbol == Symbol.MINUS:
+        left.whole += right.whole if symbol == Symbol.PLUS else -right.whole - right.span
+        left.span, left.stride = left.span + right.span, math.gcd(left.stride, right.stride)
+    elif symbol == Symbol.TIMES and not (left.span and right.span):
+        factor, span = right.whole if left.span else left.whole, left.span + right.span
+        left.whole = left.whole * right.whole + min(factor, 0) * span
+        left.span, left.stride = span * abs(factor), (left.stride + right.stride) * abs(factor)
+    else:
+        return False
+    left.real = left.whole
+    return True
+
+
+@routine
 def _apply_unary(symbol: int, value: Number) -> bool:
+    if value.span:
+        return False
     if symbol == Symbol.MINUS or (symbol == Symbol.ABS and value.real < 0):
         value.whole, value.real = -value.whole, -value.real
         return True
@@ -43,6 +78,8 @@ def _apply_unary(symbol: int, value: Number) -> bool:
 @routine
 def _apply_binary(symbol: int, left: Number, right: Number) -> bool:
     """Put the result in `left`."""
+    if left.span or right.span:
+        return _apply_to_ranges(symbol, left, right)
     is_float = left.is_float or right.is_float
     if symbol == Symbol.PLUS:
         left.whole, left.real = left.whole + right.whole, left.real + right.real
@@ -84,6 +121,9 @@ def evaluate(machine: Machine, term: int, base: int) -> bool:
         elif 1 <= functor(terms, term) & LENGTH_MASK <= 2:
             visit(machine, started)
             add(pending, term=term, base=base)
+        elif functor(terms, term) == RANGE:
+            low, span = argument(terms, term, 0) >> TAG_BITS, argument(terms, term, 1) >> TAG_BITS
+            add(operands, whole=low, real=low, span=span, stride=argument(terms, term, 2) >> TAG_BITS)
         else:
             return False
         while pending.size:
@@ -117,4 +157,6 @@ def value_term(machine: Machine, term: int, base: int) -> int:
     if not evaluate(machine, term, base):
         return NONE
     value = machine.operands[0]
-    return float_term(machine.terms, value.real) if value.is_float else value.whole << TAG_BITS
+    if value.is_float:
+        return float_term(machine.terms, value.real)
+    return range_term(machine.terms, value.whole, value.span, value.stride)

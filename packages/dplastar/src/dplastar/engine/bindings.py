@@ -3,7 +3,7 @@
 from combicore.errors import LimitError
 from dplastar.engine.codes import TAG_BITS, TAG_MASK, Tag
 from dplastar.engine.machine import Machine
-from dplastar.engine.store import argument, build, functor
+from dplastar.engine.store import RANGE, argument, build, functor, may_equal
 from dplastar.errors import OccursCheck
 from dplastar.native.compiling import routine
 from dplastar.native.containers import LENGTH_MASK
@@ -75,6 +75,8 @@ def _match(machine: Machine, left: int, left_base: int, right: int, right_base: 
     if left & TAG_MASK < Tag.OPEN:
         return left == right
     if left & TAG_MASK == Tag.OPEN:
+        if functor(machine.terms, left) == RANGE:
+            return may_equal(machine.terms, left, right)
         add(machine.pending, term=left, base=left_base)
         add(machine.pending, term=right, base=right_base)
         return functor(machine.terms, left) == functor(machine.terms, right)

@@ -2,7 +2,7 @@
 
 from enum import IntEnum, auto
 
-from dplastar.engine.arithmetic import evaluate, order, value_term
+from dplastar.engine.arithmetic import evaluate, possible_orders, value_term
 from dplastar.engine.bindings import (
     allocate,
     begin_copy,
@@ -21,6 +21,7 @@ from dplastar.native.primitives import push
 from dplastar.native.structs import NONE
 
 _PAIR = Symbol.MINUS << LENGTH_BITS | 2
+_BLIND_TO_RANGES = Op.DIFFER, Op.SAME, Op.HAS_TAG, Op.IS_GROUND
 
 
 class Verdict(IntEnum):
@@ -106,6 +107,8 @@ def _check_copies(machine: Machine, op: int, detail: int, left: int, right: int)
 def check(machine: Machine, op: int, detail: int, goal: int) -> int:
     if op == Op.FAIL:
         return Verdict.NO
+    if machine.looks_ahead and op in _BLIND_TO_RANGES and snapshot(machine, goal) & TAG_MASK == Tag.OPEN:
+        return Verdict.DECLINED
     if op >= Op.HAS_TAG:
         return _check_one(machine, op, detail, goal)
     left, right = argument(machine.terms, goal, 0), argument(machine.terms, goal, 1)
@@ -113,7 +116,7 @@ def check(machine: Machine, op: int, detail: int, goal: int) -> int:
         machine.operands.size = 0
         if not (evaluate(machine, left, 0) and evaluate(machine, right, 0)):
             return Verdict.DECLINED
-        return order(machine.operands[0], machine.operands[1]) & detail != 0
+        return possible_orders(machine.operands[0], machine.operands[1]) & detail != 0
     if op == Op.ORDER:
         outcome = _standard_order(machine, resolve(machine, left, 0)[0], resolve(machine, right, 0)[0])
         if outcome == NONE:

@@ -41,6 +41,7 @@ class Symbol(IntEnum):
     NETWORK = auto()
     WEIGHTS = auto()
     KEY = auto()
+    RANGE = auto()
 
 
 RESERVED = (
@@ -60,6 +61,7 @@ RESERVED = (
     "$network",
     "$weights",
     "$key",
+    "$range",
 )
 
 

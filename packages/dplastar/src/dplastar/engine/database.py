@@ -2,7 +2,7 @@
 
 from dplastar.engine.codes import TAG_MASK, Op, Tag
 from dplastar.engine.machine import Database, Job, Machine, Task
-from dplastar.engine.store import argument, functor
+from dplastar.engine.store import RANGE, argument, functor
 from dplastar.errors import CallModeError, UnknownClause
 from dplastar.native.compiling import entry, routine
 from dplastar.native.containers import LENGTH_MASK, Pool, insert, lookup
@@ -75,7 +75,7 @@ def _may_match(terms: Pool, head: int, goal: int) -> bool:
         one, other = argument(terms, head, position), argument(terms, goal, position)
         tag = max(one & TAG_MASK, other & TAG_MASK)
         if one != other and (
-            tag < Tag.OPEN or (tag == Tag.OPEN and functor(terms, one) != functor(terms, other))
+            tag < Tag.OPEN or (tag == Tag.OPEN and functor(terms, other) not in (RANGE, functor(terms, one)))
         ):
             return False
     return True

@@ -50,6 +50,8 @@ class RandomVariable(Row):
     weighed: bool
     """False until Python has supplied the probabilities that a kernel could not work out."""
     guessed: bool
+    hopeful: int
+    """How many of its values have been taken since looking ahead last ruled one out."""
     shallowest: int
     """The fewest choices that any proof has made before this one."""
     mark: int

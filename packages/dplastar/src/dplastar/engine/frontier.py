@@ -55,6 +55,8 @@ class Search(Owner):
     tasks: Vector[Task]
     """Derivations as good as the best, which need no ranking."""
     parked: Vector[Task]
+    ahead: Vector[Task]
+    """Scratch space for looking ahead."""
     frontier: Vector[Ranked]
     choices: Vector[Choice]
     events: Vector[Event]
@@ -68,6 +70,7 @@ class Search(Owner):
     by_geometric_mean: bool
     penalises_splits: bool
     requests_estimates: bool
+    may_look_ahead: bool
     rank: float
     """Of the last derivation taken from the frontier."""
     guessing: bool

@@ -85,6 +85,9 @@ class Number(Row):
     whole: int
     real: float
     """Set for integers too."""
+    span: int
+    """While looking ahead, an integer may be anything up to this much more, in steps of `stride`."""
+    stride: int
 
 
 @struct
@@ -272,6 +275,7 @@ class Machine(Owner):
     reals: Vector[float]
     saw_unbound: bool
     """Whether a test, a negation or Python has met a variable, so that binding it earlier could matter."""
+    looks_ahead: bool
     # Limits
     work: int
     max_depth: int

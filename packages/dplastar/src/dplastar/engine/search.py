@@ -27,6 +27,7 @@ from dplastar.engine.frontier import (
     park_next_value,
     record,
 )
+from dplastar.engine.lookahead import is_hopeless
 from dplastar.engine.machine import Job, Machine, Outcome, Status
 from dplastar.engine.requests import ESTIMATE, keep, request, take_weights
 from dplastar.engine.store import NIL, functor
@@ -39,6 +40,7 @@ _GOING = NONE
 """Not a Status: nothing is needed from Python."""
 GUESSING_STEPS = 20_000
 _LEAST_ESTIMATE = 1e-300
+_SPARE_CHOICES, _PATIENCE = 16, 4
 
 
 @entry
@@ -46,6 +48,7 @@ def start_search(machine: Machine, search: Search, goal: int, variables: int) ->
     """Start a new search. The machine's `integers` hold the functors that the heuristic knows."""
     search.tasks.size = search.parked.size = search.frontier.size = search.choices.size = 0
     search.events.size, search.rank, search.guessing = 0, 0.0, False
+    search.may_look_ahead = True
     for pairs in (search.shallowest, search.guided, search.estimates, search.stand_ins):
         clear(pairs)
     for index in range(machine.integers.size):
@@ -279,6 +282,23 @@ def _retry(machine: Machine, search: Search, frame: int, cursor: int) -> bool:
 
 
 @routine
+def _is_ruled_out(machine: Machine, search: Search, frame: int, value: int) -> bool:
+    """Look ahead once the search has begun to wander, and ever less often for a variable where that fails."""
+    variable = machine.formula.variables[machine.frames[frame].subject]
+    depth = search.choices[search.choices.size - 1].length
+    if not search.may_look_ahead or search.choices.size <= 2 * depth + _SPARE_CHOICES:
+        return False
+    variable.hopeful += 1
+    if variable.hopeful > _PATIENCE and variable.hopeful & (variable.hopeful - 1):
+        return False
+    add(search.tasks, job=Job.VALUE, frame=frame, cursor=value, path=search.path)  # in case of an error
+    if is_hopeless(machine, search.ahead, frame, value):
+        variable.hopeful = 0
+    search.tasks.size -= 1
+    return variable.hopeful == 0
+
+
+@routine
 def _take_task(machine: Machine, search: Search) -> bool:
     """Whether the best task leaves a clause ready to run."""
     was_parked = search.tasks.size == 0
@@ -296,6 +316,8 @@ def _take_task(machine: Machine, search: Search) -> bool:
     if job == Job.VALUE and was_parked:
         park_next_value(machine, search, cursor)
         choose_value(machine.formula, search, machine.frames[frame].subject, cursor)
+        if _is_ruled_out(machine, search, frame, cursor):
+            return False
     return begin(machine, search.tasks, job, frame, cursor)
 
 

@@ -9,6 +9,8 @@ from dplastar.native.structs import NONE
 
 NIL = Symbol.NIL << TAG_BITS | Tag.ATOM
 CONS = Symbol.CONS << LENGTH_BITS | 2
+RANGE = Symbol.RANGE << LENGTH_BITS | 3
+"""Stands for some integer: its least value, span and stride. Like a variable, it makes a term OPEN."""
 _FLOAT = Symbol.FLOAT << LENGTH_BITS | 1
 _SCALE = 10.0**DECIMALS
 _LARGEST_ROUNDED = 8.0  # from here on, floats lie further apart than the last decimal place
@@ -34,10 +36,29 @@ def build(terms: Pool, header: int) -> int:
     arity = header & LENGTH_MASK
     if not arity:
         return (header >> LENGTH_BITS) << TAG_BITS | Tag.ATOM
-    is_open = False
+    is_open = header == RANGE
     for index in range(terms.stack.size - arity, terms.stack.size):
         is_open |= terms.stack[index] & TAG_MASK >= Tag.OPEN
     return intern(terms, header) << TAG_BITS | (Tag.OPEN if is_open else Tag.GROUND)
+
+
+@routine
+def range_term(terms: Pool, low: int, span: int, stride: int) -> int:
+    if not span:
+        return low << TAG_BITS
+    for number in (low, span, stride):
+        push(terms.stack, number << TAG_BITS)
+    return build(terms, RANGE)
+
+
+@routine
+def may_equal(terms: Pool, values: int, term: int) -> bool:
+    """For a range, and a term that is no variable."""
+    if term & TAG_MASK != Tag.INTEGER:
+        return functor(terms, term) == RANGE
+    excess = (term >> TAG_BITS) - (argument(terms, values, 0) >> TAG_BITS)
+    span, stride = argument(terms, values, 1) >> TAG_BITS, argument(terms, values, 2) >> TAG_BITS
+    return 0 <= excess <= span and excess % stride == 0
 
 
 @routine

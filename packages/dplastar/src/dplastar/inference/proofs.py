@@ -96,10 +96,22 @@ class ProofSearch:
         last_step = min(machine.work + steps, self.plan.last_step)
         try:
             while self._release(count) < count and machine.work < last_step and self.can_go_on():
-                self._serve(advance(machine, self.state, min(machine.work + SLICE, last_step)))
+                self._serve(self._advance(min(machine.work + SLICE, last_step)))
         except CombiError as error:
             self.session.locate(error)
             raise
+
+    def _advance(self, until: int) -> int:
+        machine = self.session.machine
+        try:
+            return advance(machine, self.state, until)
+        except CombiError:
+            if not machine.looks_ahead:
+                raise
+            self.state.may_look_ahead = False  # the search itself may never meet that error
+            return Status.PAUSED
+        finally:
+            machine.looks_ahead = False
 
     def _release(self, count: int) -> int:
         """Hand out the proofs that no later one can beat. A proof with negation was ranked too well."""
