@@ -1,5 +1,6 @@
 import copy
 import itertools
+import pickle
 
 import numpy as np
 import pytest
@@ -307,3 +308,27 @@ def test_forgetting_circuits_changes_no_value(monkeypatch, logits):
     for top_k in (None, 1000, None):
         model.top_k = top_k
         torch.testing.assert_close(model(queries, images=logits), expected)
+
+
+def test_a_batch_in_inference_mode_does_not_spoil_training(logits):
+    model, queries = digit_model(CARRY), [addition_query(1, 5)] * 4
+    with torch.inference_mode():
+        expected = model(queries, images=logits).tolist()
+    ours = model(queries, images=logits)
+    ours.sum().backward()
+    assert ours.tolist() == expected
+
+
+def test_queries_may_hold_lists_and_tensors_that_change():
+    model, label = dplastar.Model("0.1::p(1). 0.3::p(2). q([N]) :- p(N)."), torch.tensor(1)
+    assert model([dplastar.Term("q", [2]), dplastar.Term("p", label)]).exp().tolist() == pytest.approx(
+        [0.3, 0.1]
+    )
+    label += 1
+    assert model([dplastar.Term("p", label)]).exp().item() == pytest.approx(0.3)
+
+
+def test_a_model_can_be_sent_to_another_process(logits):
+    model, queries = digit_model(CARRY), [addition_query(2, 5)] * 4
+    expected = model(queries, images=logits)
+    torch.testing.assert_close(pickle.loads(pickle.dumps(model))(queries, images=logits), expected)

@@ -57,8 +57,19 @@ class Program:
         else:
             self.source = read_source(Path(source))
         self.limits = limits or Limits()
-        self.builtins = with_predicates(predicates or {})
+        self._predicates = dict(predicates or {})
+        self._load()
+
+    def _load(self) -> None:
+        self.builtins = with_predicates(self._predicates)
         self._image = load_image(self.source, self.builtins)
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        return self.source, self.limits, self._predicates
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        self.source, self.limits, self._predicates = state
+        self._load()
 
     def query(
         self,

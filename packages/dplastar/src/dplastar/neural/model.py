@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence, Sized
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,7 +21,7 @@ from dplastar.neural.tape import Tensors
 from dplastar.neural.tensors import EXAMPLE_BITS
 from dplastar.neural.weighing import Weighers, Weighing
 from dplastar.program import Program, Query, search_plan
-from dplastar.syntax.terms import Term, Value
+from dplastar.syntax.terms import Value
 
 NEURAL = "neural"
 _MAX_PROOFS = 2**40
@@ -31,6 +31,21 @@ class Prediction(NamedTuple):
     term: Value | None
     """The query with its variables filled in, or None if it has no proof."""
     probability: float
+
+
+def checked_inputs(queries: Sequence[Query], inputs: Mapping[str, Any]) -> dict[str, Tensor]:
+    if isinstance(queries, str) or not isinstance(queries, Sized):
+        raise InputError("pass a list of queries")
+    try:
+        tensors = {name: torch.as_tensor(rows) for name, rows in inputs.items()}
+    except (TypeError, ValueError, RuntimeError) as error:
+        raise InputError(f"inputs must be tensors: {error}") from error
+    for name, rows in tensors.items():
+        if rows.shape[:1] != (len(queries),):
+            raise InputError(
+                f"{name} has shape {tuple(rows.shape)}, not a row for each of {len(queries)} queries"
+            )
+    return tensors
 
 
 class Model(nn.Module):
@@ -65,7 +80,12 @@ class Model(nn.Module):
         numbers = {kind: number for number, kind in enumerate(dict.fromkeys(kinds))}
         self._kinds, self._kind_of_clause = list(numbers), np.array([*map(numbers.get, kinds), len(numbers)])
 
-        self.networks = nn.ModuleDict(networks)
+        try:
+            self.networks = nn.ModuleDict(networks)
+        except (KeyError, TypeError) as error:
+            raise InputError(
+                f"networks must be torch modules, with names that torch allows: {error}"
+            ) from error
         self.learned = learned_probabilities(rules, self._kinds)
         self.embeddings = nn.ParameterList((embeddings or {}).values())
         self._embedded, self.sources = list(embeddings or {}), dict(sources or {})
@@ -81,6 +101,9 @@ class Model(nn.Module):
         """How many queries have had no proof, or only impossible ones."""
         self.heuristic_loss = torch.zeros((), dtype=torch.float64)
         """Of the last call. Add it to the loss, to train the neural heuristics."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | {"heuristic_loss": self.heuristic_loss.detach()}
 
     def forward(self, queries: Sequence[Query], /, **inputs: Tensor) -> Tensor:
         """A query with variables asks whether any instance holds. One with no proof gets −inf."""
@@ -135,11 +158,7 @@ class Model(nn.Module):
     def _open(
         self, queries: Sequence[Query], inputs: Mapping[str, Tensor], top_k: int | None, explores: bool
     ) -> Weighing:
-        inputs = {name: torch.as_tensor(rows) for name, rows in inputs.items()}
-        if isinstance(queries, str | Term) or any(
-            rows.shape[:1] != (len(queries),) for rows in inputs.values()
-        ):
-            raise InputError("pass a list of queries, and tensors with a row for each query")
+        inputs = checked_inputs(queries, inputs)
         if len(queries) > 1 << EXAMPLE_BITS:
             raise LimitError(f"a batch can hold at most {1 << EXAMPLE_BITS:,} queries")
         top_k = None if top_k is None else as_count(top_k, "top_k", 1, _MAX_PROOFS)

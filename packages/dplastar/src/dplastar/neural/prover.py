@@ -51,8 +51,8 @@ class Prover:
         self._weighing: Weighing
         self._plan, self._top_k, self._read_tensors = Plan(), 0, False
 
-    def __deepcopy__(self, memo: object) -> "Prover":
-        return Prover(self.program)
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Prover, (self.program,)
 
     def _forget(self) -> None:
         self._grounded = Collection()
@@ -72,14 +72,24 @@ class Prover:
 
     def circuits(self, queries: Sequence[Query]) -> list[int]:
         """For each query, the circuit in which some instance holds."""
+        queries = list(map(self._hashable, queries))
         if self._top_k:
             return self._in_rounds(queries, self._search_whole)
         return self._cached(queries, self._circuits, self._ground_whole)
 
     def answers(self, queries: Sequence[Query]) -> list[Answers]:
+        queries = list(map(self._hashable, queries))
         if self._top_k:
             return self._in_rounds(queries, self._search_answers)
         return self._cached(queries, self._answers, self._ground_answers)
+
+    def _hashable(self, query: Query) -> Any:
+        """The query, with any Python lists and tensors in it turned into terms."""
+        try:
+            hash(query)
+        except TypeError:
+            return self.session.term(self.session.goal(query).term)
+        return query
 
     def _turn_to(self, example: int) -> None:
         self._exchange.example = example if self._weighing.has_inputs else 0

@@ -91,8 +91,8 @@ def selection(rows: Int64s, count: int) -> Callable[[Tensor], Tensor]:
     """Picks some of `count` rows, without a copy if that is all of them."""
     if len(rows) == count and (rows == np.arange(count)).all():
         return lambda whole: whole
-    index = torch.from_numpy(rows)
-    return lambda whole: whole.index_select(0, index.to(whole.device))
+    # The index stays an array: a tensor made in inference mode could not be used for training.
+    return lambda whole: whole.index_select(0, torch.from_numpy(rows).to(whole.device))
 
 
 def _checked(block: Any, rows: int) -> Tensor:

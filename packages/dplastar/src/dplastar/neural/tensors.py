@@ -165,6 +165,10 @@ class Evaluator:
             raise TypeError("its indexes must be integers")
         indexes = [examples, *indexes] if name in inputs else indexes
         shape = source.shape[: len(indexes)]
+        if len(shape) < len(indexes) or any(
+            index.min() < 0 or index.max() >= size for index, size in zip(indexes, shape, strict=True)
+        ):
+            raise IndexError(f"the indexes do not fit its shape, {tuple(source.shape)}")
         select = selection(np.ravel_multi_index(indexes, shape), shape.numel())
 
         def look_up(tape: Tape) -> Tensor:

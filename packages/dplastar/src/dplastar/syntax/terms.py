@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from numbers import Number
 from typing import Any, TypeAlias, TypeVar
 
 Result = TypeVar("Result")
@@ -58,6 +59,8 @@ class Term:
             unhashed = [arg for arg in term.args if type(arg) is Term and not hasattr(arg, "_hash")]
             if unhashed:
                 waiting += unhashed
+            elif not all(isinstance(arg, (Term, str, int, float, Var, String, Number)) for arg in term.args):
+                raise TypeError("a term that holds a list or a tensor may change, so it has no hash")
             else:
                 waiting.pop()._hash = hash((term.name, *[getattr(arg, "_hash", arg) for arg in term.args]))
         return self._hash

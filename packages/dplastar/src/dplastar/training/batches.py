@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from combicore.arrays import as_count
-from combicore.errors import InputError
+from dplastar.neural.model import checked_inputs
 from dplastar.program import Query
 
 Transform = Callable[[dict[str, Tensor]], dict[str, Tensor]]
@@ -37,11 +37,8 @@ class Batches:
     ) -> None:
         self._queries, self._shuffle, self._transform = queries, shuffle, transform
         self._size = as_count(size, "size", 1, 2**40)
-        self._inputs = {name: torch.as_tensor(rows) for name, rows in (inputs or {}).items()}
-        self._targets = None if targets is None else torch.as_tensor(targets, dtype=torch.float64)
-        columns = [*self._inputs.values(), *([] if self._targets is None else [self._targets])]
-        if isinstance(queries, str) or any(rows.shape[:1] != (len(queries),) for rows in columns):
-            raise InputError("pass a list of queries, and inputs and targets with a row for each query")
+        self._inputs = checked_inputs(queries, inputs or {})
+        self._targets = None if targets is None else checked_inputs(queries, {"targets": targets})["targets"]
 
     def __len__(self) -> int:
         return math.ceil(len(self._queries) / self._size)

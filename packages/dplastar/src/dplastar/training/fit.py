@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Sized
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any, Protocol
@@ -44,6 +44,8 @@ class Stage:
         lengths = [length for length in (self.epochs, self.seconds) if length is not None]
         if not lengths or not all(0 < length < math.inf for length in lengths):
             raise InputError("training needs a positive number of epochs or seconds")
+        if not isinstance(self.batches, Sized):
+            raise InputError("the batches need a length, as Batches, a DataLoader and a list have")
         if not len(self.batches):
             raise InputError("there are no queries to train on")
 
