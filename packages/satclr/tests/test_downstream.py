@@ -39,7 +39,7 @@ def test_three_families_are_told_apart():
         [cnf for name in names for cnf in satclr.generate(name, 20, seed=seed).formulas] for seed in (1, 2)
     )
     labels = np.repeat(names, 20)
-    assert (satclr.fit(known, labels).predict(unknown) == labels).mean() > 0.6
+    assert (satclr.fit(known, labels).predict(unknown) == labels).mean() > 0.8
 
 
 def test_fine_tuning_learns_numbers_that_a_probe_does_not_and_leaves_the_encoder(sample):
@@ -119,7 +119,7 @@ def test_decoded_assignments_are_models(cnf):
 
 def test_most_satisfiable_formulas_are_decoded_and_symmetric_ones_too(sample):
     found = np.array([values is not None for values in satclr.decode(sample.formulas)])
-    assert found[sample.satisfiable].mean() >= 0.9
+    assert found[sample.satisfiable].mean() >= 0.95
     assert not found[~sample.satisfiable].any()
     assert satclr.decode(CNF.from_lists([[1, 2], [-1, -2]]))[0].sum() == 1
 

@@ -25,24 +25,29 @@ def test_the_loss_is_nt_xent():
     assert contrastive_loss(projections, temperature).item() == pytest.approx(np.mean(terms), abs=1e-5)
 
 
-def test_a_short_run_makes_100_labels_useful():
-    result = satclr.pretrain(satclr.Training(steps=200), monitor=lambda encoder: 0.5)
+@pytest.mark.parametrize("share", [0, 0.85])
+def test_a_short_run_makes_100_labels_useful(share):
+    result = satclr.pretrain(satclr.Training(steps=200, assignment_share=share), monitor=lambda encoder: 0.5)
     assert satclr.probe_accuracy(result.encoder, tests=400) > 0.8
     assert [(point.steps, point.score) for point in result.curve] == [
         (steps, 0.5) for steps in range(10, 201, 10)
     ]
     assert result.curve[-1].loss == pytest.approx(np.mean(result.losses[-10:]))
-    assert result.curve[-1].loss < result.curve[0].loss - 0.3
+    assert result.curve[-1].loss < result.curve[0].loss - 0.2
 
 
 def test_neurosat_learns():
-    losses = satclr.pretrain(satclr.Training(steps=50, rounds=3, encoder=satclr.NeuroSATSettings(32))).losses
+    losses = satclr.pretrain(
+        satclr.Training(
+            steps=50, rounds=3, free_rounds=0, assignment_share=0, encoder=satclr.NeuroSATSettings(32)
+        )
+    ).losses
     assert np.mean(losses[-10:]) < np.mean(losses[:5]) - 0.2
 
 
 def test_the_shipped_weights_make_100_labels_useful_and_untrained_ones_do_not():
     torch.manual_seed(0)
-    assert satclr.probe_accuracy(tests=400) > 0.93
+    assert satclr.probe_accuracy(tests=400) > 0.975
     assert satclr.probe_accuracy(satclr.LightEncoder(), tests=400) < 0.7
 
 
@@ -130,6 +135,7 @@ def test_views_may_be_empty_formulas():
         {"steps": 0},
         {"batch_size": 1},
         {"rounds": 0},
+        {"assignment_share": 2},
         {"max_variables": 5},
         {"seed": -1},
     ],

@@ -38,7 +38,7 @@ class Schedule:
     steps: int | None = None
     """Train for this many steps in place of `seconds`, so that a seed gives the same weights again."""
     batch_size: int = 32
-    learning_rate: float = 0.02
+    learning_rate: float = 0.015
     threads: int = 1
     seed: int = 0
 
@@ -64,13 +64,13 @@ class Training(Schedule):
     """A file's formula with more literals is seen a connected piece at a time."""
     views: str = "sc,ve:0.3,sc"
     """The augmentation that makes each of a formula's two views."""
-    rounds: int = 16
+    rounds: int = 8
     """The rounds of messages that gradients pass through."""
-    free_rounds: int = 48
-    """Half the steps first run up to so many rounds without gradients."""
+    free_rounds: int | None = None
+    """Half the steps first run up to so many rounds without gradients; by default, the encoder's others."""
     temperature: float = 0.5
-    assignment_share: float = 0
-    """The share of the loss that rewards guessing a solution, in place of contrast."""
+    assignment_share: float = 0.85
+    """The share of the loss that rewards guessing a solution, in place of contrast. The paper has 0."""
     encoder: EncoderSettings = LightSettings()
     start_from: str | os.PathLike[str] | None = None
     """A model file, or "shipped", to train further in place of a new `encoder`."""

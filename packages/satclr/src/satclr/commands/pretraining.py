@@ -35,7 +35,9 @@ def pretrain(
     batch_size: Annotated[int, typer.Option(help="Formulas in each step.")] = Training.batch_size,
     learning_rate: Annotated[float, typer.Option(help="At its peak.")] = Training.learning_rate,
     rounds: Annotated[int, typer.Option(help="Rounds that gradients pass through.")] = Training.rounds,
-    free_rounds: Annotated[int, typer.Option(help="The most rounds before those.")] = Training.free_rounds,
+    free_rounds: Annotated[
+        int | None, typer.Option(help="The most rounds before those.")
+    ] = Training.free_rounds,
     assignment_share: Annotated[
         float, typer.Option(help="Of the loss, for guessing solutions.")
     ] = Training.assignment_share,

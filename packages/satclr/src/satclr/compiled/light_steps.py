@@ -9,6 +9,8 @@ from satclr.compiled.lanes import LANES, add_to, double, if_above, load, sigmoid
 from satclr.compiled.matrices import gathered, row_kernel, sum_of_run
 
 _MIN_VIOLATION = 1e-20  # denormal numbers would slow some processors many times
+# Adding it in double precision leaves a multiple of 2⁻⁴⁰. Sums of those below 2¹³ are exact in any order.
+_GRID = 2.0**12
 _DECAY, _GAIN = 0, 1
 
 
@@ -54,7 +56,7 @@ def press(
             for position in range(offsets[clause], offsets[clause + 1]):
                 product *= gathered(falsity, literals, position, column)
             violation, past = single(product) + _MIN_VIOLATION, load(memory, clause, column)
-            store(pressure, clause, column, violation * (1 + past))
+            store(pressure, clause, column, double(violation * (1 + past)) + _GRID - _GRID)
             kept = load(rates, _DECAY, column) * past
             store(next_memory, clause, column, kept + load(rates, _GAIN, column) * violation)
 

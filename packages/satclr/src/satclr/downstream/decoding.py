@@ -7,6 +7,7 @@ import torch
 
 from combicore.arrays import Bools, as_count
 from combicore.cnf import CNF, CNFBatch
+from combicore.errors import LimitError
 from satclr.batches import in_groups
 from satclr.embedding import group_literals
 from satclr.encoders.base import MAX_ROUNDS, Encoder
@@ -15,6 +16,8 @@ from satclr.model_file import Model, as_encoder
 from satclr.seeds import Purpose, random_stream
 from satclr.settings import DECODING_ROUNDS
 
+MAX_VARIABLES = 10**7
+"""A solution has a value for every variable that a header declares."""
 _ROUNDS_PER_CHECK = 8
 _NOISE = 0.1  # variables that a formula treats alike would otherwise get one value for ever
 
@@ -36,6 +39,8 @@ def decode(
 def _decode_group(
     batch: CNFBatch, encoder: Encoder, rounds: int, rng: np.random.Generator
 ) -> list[Bools | None]:
+    if batch.num_vars.max() > MAX_VARIABLES:
+        raise LimitError(f"decoding takes formulas of up to {MAX_VARIABLES:,} variables")
     graph = FormulaGraph.from_cnfs(batch).to(encoder.device)
     literals, *rest = encoder.start(graph)
     state = literals + _NOISE * torch.from_numpy(rng.standard_normal(literals.shape)).to(literals), *rest

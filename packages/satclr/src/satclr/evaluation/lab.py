@@ -37,8 +37,7 @@ _STATUSES = [False, True]
 _MAX_SEEDS = 1000
 _LABELS_FOR_FULL_TIME = 1000  # fewer are learned by heart in a part of it
 _MIN_TIME_SHARE = 0.1
-_SUPERVISED_RATE = 0.01
-_SUPERVISED_STEPS_PER_STEP = 2  # a step of pre-training has two views
+_SUPERVISED_RATE = 0.005
 
 Features = Callable[[Iterable[CNF]], NDArray[Any]]
 
@@ -107,6 +106,10 @@ class Lab:
 
         return self._probed(repr(recipe), task, features)
 
+    def contrasted(self, task: Task, **changes: Any) -> float:
+        """As `pretrained`, with the paper's loss alone."""
+        return self.pretrained(task, assignment_share=0, **changes)
+
     def fixed(self, task: Task, encoder: Encoder) -> float:
         weights = hashlib.sha256(
             b"".join(weight.cpu().numpy().tobytes() for weight in encoder.state_dict().values())
@@ -121,11 +124,11 @@ class Lab:
     def supervised(self, task: Task) -> float:
         """The same encoder trained on the labels alone, with the optimiser and the time of pre-training."""
         training, share = self.training, min(max(task.labels / _LABELS_FOR_FULL_TIME, _MIN_TIME_SHARE), 1)
-        steps = training.steps and max(round(share * _SUPERVISED_STEPS_PER_STEP * training.steps), 1)
+        steps = training.steps and max(round(share * training.steps), 1)
         tuning = FineTuning(seconds=share * training.seconds, steps=steps, learning_rate=_SUPERVISED_RATE)
 
         def measure(seed: int, known: Labelled, unknown: Labelled) -> float:
-            encoder = untrained_encoder(LightSettings(rounds=training.rounds), seed)
+            encoder = untrained_encoder(training.encoder, seed)
             targets = Targets(known.satisfiable.astype(np.int64), _STATUSES)
             fine_tune(encoder, known.formulas, targets, replace(tuning, seed=seed))
             return score(partial(embed, model=encoder), known, unknown)

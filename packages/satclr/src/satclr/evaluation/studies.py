@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from combicore.errors import InputError
 from satclr.evaluation.lab import BASELINES, LABELS, Lab, Task
@@ -11,6 +11,7 @@ from satclr.settings import STUDIES, Protocol, Training
 MARGIN = 0.01
 """Accuracies nearer than this count as equal."""
 PAPER_ACCURACY = {"sr": 0.93, "power-law": 0.947, "double-power-law": 0.892, "popularity-similarity": 0.956}
+_RECIPES = ("pre-trained", "contrast alone")
 _LABEL_COUNTS = (2, 10, LABELS, 1000, 10_000)
 _PAPER_VIEWS = "ve:0.1,sc"
 _PRESERVING = (Training.views, _PAPER_VIEWS, "cr:0.2,sc", "au:0.1", "up,pl,sc")
@@ -59,29 +60,37 @@ def _at_least(text: str, first: float, second: float, lead: float = -MARGIN) -> 
     return Claim(text, first >= second + lead, f"{first:.1%} against {second:.1%}")
 
 
+def _both(lab: Lab, task: Task, **changes: Any) -> list[float]:
+    return [lab.pretrained(task, **changes), lab.contrasted(task, **changes)]
+
+
 def _labels(lab: Lab) -> Study:
     most = lab.protocol.max_labels
     tasks = [Task(labels=count) for count in _LABEL_COUNTS if count < most] + [Task(labels=most)]
     rows = {
-        f"{task.labels:,}": [lab.pretrained(task), lab.supervised(task), *lab.baselines(task)]
-        for task in tasks
+        f"{task.labels:,}": [*_both(lab, task), lab.supervised(task), *lab.baselines(task)] for task in tasks
     }
-    few, many = rows[f"{LABELS:,}"], rows[f"{most:,}"]
+    (ours, contrast, few, *_), (_, _, many, *_) = rows[f"{LABELS:,}"], rows[f"{most:,}"]
     claims = [
+        _at_least(f"{LABELS} labels after pre-training match supervised training on {most:,}", ours, many),
+        _at_least("So do they after contrast alone", contrast, many),
         _at_least(
-            f"{LABELS} labels after pre-training match supervised training on {most:,}", few[0], many[1]
-        ),
-        _at_least(
-            f"With {LABELS} labels, pre-training is far ahead of supervised training", few[0], few[1], _FAR
+            f"With {LABELS} labels, contrast alone is far ahead of supervised training", contrast, few, _FAR
         ),
     ]
-    columns = ["pre-trained", "supervised", *BASELINES]
-    return Study("labels", "Accuracy against labels, sr(10)", "labels", columns, rows, claims)
+    return Study(
+        "labels",
+        "Accuracy against labels, sr(10)",
+        "labels",
+        [*_RECIPES, "supervised", *BASELINES],
+        rows,
+        claims,
+    )
 
 
 def _augmentations(lab: Lab) -> Study:
     preserving, agnostic = (
-        {views: lab.pretrained(Task(), views=views) for views in kind} for kind in (_PRESERVING, _AGNOSTIC)
+        {views: lab.contrasted(Task(), views=views) for views in kind} for kind in (_PRESERVING, _AGNOSTIC)
     )
     best_agnostic, weakest = max(agnostic.values()), min(preserving["cr:0.2,sc"], preserving[_PAPER_VIEWS])
     claims = [
@@ -100,14 +109,15 @@ def _augmentations(lab: Lab) -> Study:
     ]
     rows = {f"preserving {views}": [value] for views, value in preserving.items()}
     rows |= {f"agnostic {views}": [value] for views, value in agnostic.items()}
+    rows["assignment loss alone, no views"] = [lab.pretrained(Task(), assignment_share=1, views="")]
     rows |= {name: [value] for name, value in zip(BASELINES, lab.baselines(Task()), strict=True)}
-    title = f"Preserving against agnostic augmentations, sr(10), {LABELS} labels"
+    title = f"Contrast with preserving and with agnostic views, sr(10), {LABELS} labels"
     return Study("augmentations", title, "views", ["accuracy"], rows, claims)
 
 
 def _pairs(lab: Lab) -> Study:
     table = {
-        (first, second): lab.pretrained(Task(), views=first if first == second else f"{first},{second}")
+        (first, second): lab.contrasted(Task(), views=first if first == second else f"{first},{second}")
         for first, second in product(_PAIRED, repeat=2)
     }
     best_pair = max(value for (first, second), value in table.items() if first != second)
@@ -124,7 +134,7 @@ def _pairs(lab: Lab) -> Study:
     ]
     baselines = lab.baselines(Task())
     rows = {first: [*(table[first, second] for second in _PAIRED), *baselines] for first in _PAIRED}
-    title = f"Pairs of augmentations, sr(10), {LABELS} labels; the diagonal has one alone"
+    title = f"Contrast with pairs of augmentations, sr(10), {LABELS} labels; the diagonal has one alone"
     return Study("pairs", title, "first", [*(f"then {step}" for step in _PAIRED), *BASELINES], rows, claims)
 
 
@@ -132,33 +142,32 @@ def _families(lab: Lab) -> Study:
     rows, claims, most = {}, [], lab.protocol.max_labels
     for family, stated in PAPER_ACCURACY.items():
         task = Task(family)
-        ours, agnostic = (
-            lab.pretrained(task, family=family),
-            lab.pretrained(task, family=family, views=_AGNOSTIC[0]),
-        )
-        supervised = lab.supervised(task), lab.supervised(task._replace(labels=most))
-        rows[family] = [ours, agnostic, *supervised, *lab.baselines(task), stated]
-        claims.append(_at_least(f"On {family}, pre-training reaches the paper's figure", ours, stated, 0))
-        claims.append(
-            _at_least(f"On {family}, it matches supervised training on {most:,} labels", ours, supervised[1])
-        )
-    columns = ["pre-trained", "agnostic", "supervised", f"supervised on {most:,}", *BASELINES, "the paper"]
+        ours, contrast = _both(lab, task, family=family)
+        agnostic = lab.contrasted(task, family=family, views=_AGNOSTIC[0])
+        few, many = lab.supervised(task), lab.supervised(task._replace(labels=most))
+        rows[family] = [ours, contrast, agnostic, few, many, *lab.baselines(task), stated]
+        claims += [
+            _at_least(f"On {family}, contrast alone reaches the paper's figure", contrast, stated, 0),
+            _at_least(f"On {family}, it is far ahead of agnostic views", contrast, agnostic, _FAR),
+            _at_least(f"On {family}, it matches supervised training on {most:,} labels", contrast, many),
+        ]
+    columns = [*_RECIPES, "agnostic", "supervised", f"supervised on {most:,}", *BASELINES, "the paper"]
     return Study("families", f"The four families, {LABELS} labels", "family", columns, rows, claims)
 
 
 def _transfer(lab: Lab) -> Study:
     rows = {
         task.family + (f"({task.variables})" if task.variables else ""): [
-            lab.pretrained(task),
+            *_both(lab, task),
             *lab.baselines(task),
         ]
         for task in _TRANSFERS
     }
     claims = [
         _at_least(
-            f"Pre-training on sr(10) helps on {name}, beside the untrained encoder", ours, untrained, MARGIN
+            f"Contrast on sr(10) helps on {name}, beside the untrained encoder", contrast, untrained, MARGIN
         )
-        for name, (ours, untrained, *_) in rows.items()
+        for name, (_, contrast, untrained, *_) in rows.items()
     ]
     title = f"Pre-trained on sr(10), then {LABELS} labels of another size or family"
-    return Study("transfer", title, "tested on", ["pre-trained", *BASELINES], rows, claims)
+    return Study("transfer", title, "tested on", [*_RECIPES, *BASELINES], rows, claims)

@@ -44,6 +44,8 @@ class Learner:
             self.encoder = untrained_encoder(training.encoder, training.seed)
         else:
             self.encoder = load_model(None if training.start_from == "shipped" else training.start_from)
+        others = max(self.encoder.settings.rounds - training.rounds, 0)
+        self.free_rounds = others if training.free_rounds is None else training.free_rounds
         self.objective = Objective(self.encoder.dimensions, training).to(team.device)
         self.optimiser = Optimiser(self.encoder.to(team.device), self.objective, training.learning_rate)
         self.clock = Clock(training, team)
@@ -60,7 +62,7 @@ class Learner:
         views = apply_steps(ClauseSet.from_batch(joined([formulas, formulas])), self.views, rng)
         graph = FormulaGraph.from_clauses(views).to(self.team.device)
         # A varying depth teaches states that stay useful when embedding runs more rounds.
-        free_rounds = int(rng.integers(2) * rng.integers(int(grown * training.free_rounds) + 1))
+        free_rounds = int(rng.integers(2) * rng.integers(int(grown * self.free_rounds) + 1))
         state, guesses = encoder.state_after(graph, free_rounds), []
         for rounds in self._stretches():
             state = encoder.advance(graph, state, rounds)

@@ -1,4 +1,4 @@
-"""Contrastive pre-training, which is told neither labels nor twins."""
+"""Pre-training, which is told neither labels nor twins."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -102,7 +102,7 @@ def _run(
 def _check(training: Training, checkpoint: StrPath | None) -> None:
     check_schedule(training)
     check_count(training.rounds, "rounds", 1, MAX_ROUNDS)
-    check_count(training.free_rounds, "free_rounds", 0, MAX_ROUNDS)
+    check_count(training.free_rounds or 0, "free_rounds", 0, MAX_ROUNDS)
     check_positive(training.temperature, "temperature")
     if not isinstance(training.assignment_share, int | float) or not 0 <= training.assignment_share <= 1:
         raise InputError(f"assignment_share must be a number from 0 to 1, not {training.assignment_share!r}")
