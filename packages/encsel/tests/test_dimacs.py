@@ -17,8 +17,8 @@ EXAMPLES = Path(__file__).parent.parent / "examples"
 MONEY = {"send": [9, 5, 6, 7], "more": [1, 0, 8, 5], "money": [1, 0, 6, 5, 2]}
 
 
-def run(*arguments):
-    return CliRunner().invoke(app, list(map(str, arguments)))
+def run(*arguments, typed=None):
+    return CliRunner().invoke(app, list(map(str, arguments)), typed)
 
 
 def model_of(clauses):
@@ -104,6 +104,10 @@ def test_bad_maps_are_refused(damage, message, encoded):
     encoded[0].write_text(damage(encoded[0].read_text()))
     with pytest.raises(CombiError, match=message):
         encsel.VariableMap.load(encoded[0])
+
+
+def test_an_answer_on_standard_input(encoded):
+    assert "more = [1, 0, 8, 5];" in run("decode", encoded[0], "-", typed=encoded[1]).stdout
 
 
 def test_a_map_of_version_1_still_opens():

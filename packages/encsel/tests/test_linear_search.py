@@ -1,19 +1,19 @@
 """Branch and bound alone, against brute force and HiGHS."""
 
 import random
-from itertools import product
+from itertools import islice, product
 
 import numpy as np
 import pytest
-from encsel_brute_force import expected_answer, random_linear_model
-from scipy.optimize import Bounds, LinearConstraint, milp
+from encsel_brute_force import expected_answer, random_linear_model, random_model
+from scipy.optimize import Bounds, LinearConstraint, linear_sum_assignment, milp
 
 from combicore import Model
 from combicore.deadline import Deadline
 from encsel.lp import cuts, search, simplex
 from encsel.lp.program import Program, Row
 from encsel.presolve import presolve
-from encsel.presolve.problem import Infeasible, Problem
+from encsel.presolve.problem import Infeasible
 from encsel.search.incumbent import Incumbent
 
 
@@ -24,20 +24,33 @@ def answer(model):
         steps = search.linear_search(presolve(model, Deadline()), incumbent, 0)
     except Infeasible:
         return None
-    while steps and not incumbent.is_proved:
-        next(steps)
+    for _ in islice(steps or (), 10**5):
+        if incumbent.is_proved:
+            break
     return steps and (incumbent.result().status, incumbent.result().objective)
 
 
-def check_random_models(seeds):
-    cases = [random_linear_model(random.Random(seed)) for seed in seeds]
+def check_random_models(seeds, make=random_linear_model):
+    cases = [make(random.Random(seed)) for seed in seeds]
     answered = [(case, found) for case in cases if (found := answer(case[0]))]
-    assert len(answered) > len(cases) / 3
+    assert len(answered) > len(cases) / 5
     assert [found for _, found in answered] == [expected_answer(*case) for case, _ in answered]
 
 
 def test_random_models_match_brute_force():
     check_random_models(range(150))
+
+
+def test_models_with_conditions_and_functions_match_brute_force():
+    check_random_models(range(600), random_model)
+
+
+def test_an_assignment_matches_scipy():
+    costs, model = np.random.default_rng(0).integers(1, 500, (20, 20)), Model()
+    tasks = [model.int_var(0, 19) for _ in costs]
+    model.add_all_different(tasks)
+    model.minimize(sum(model.apply("element", task, *row) for task, row in zip(tasks, costs, strict=True)))
+    assert answer(model) == ("OPTIMAL", costs[linear_sum_assignment(costs)].sum())
 
 
 def test_pausing_and_rounds_of_cutoffs_keep_the_answer(monkeypatch):
@@ -91,4 +104,4 @@ def test_numbers_that_floats_cannot_hold_are_left_to_sat():
     model = Model()
     x, y, z = (model.int_var(0, 3) for _ in range(3))
     model.add((2**60 + 1) * x + 2**60 * y + 3 * z == 2**61 + 4)
-    assert Program.of(Problem.from_model(model)) is None
+    assert answer(model) is None

@@ -7,7 +7,6 @@ from combicore.arrays import as_count
 from combicore.csp.constraints import Linear
 from combicore.csp.model import Model
 from combicore.files import StrPath
-from combicore.sat.solver import SatSolver
 from encsel.limits import Limits
 from encsel.pipeline import OnSolution, Run, with_statistics
 from encsel.presolve import presolve
@@ -15,7 +14,7 @@ from encsel.presolve.problem import Infeasible
 from encsel.readers import as_model
 from encsel.result import Result, Solution, Status, Stop, checked
 from encsel.search.incumbent import Incumbent
-from encsel.search.session import solve_formula
+from encsel.search.session import new_solver, solve_formula
 from encsel.translate.translator import Translator
 
 _MAX_SOLUTIONS = 2**63
@@ -76,7 +75,7 @@ class _Listing:
         translator = self._translator = Translator(problem, self._run.configuration)
         translator.translate(self._limits)
         integers = [translator.views[variable] for variable in sorted(problem.kept)]
-        with SatSolver(seed=self._run.seed) as solver:
+        with new_solver(self._run.seed) as solver:
             while (found := solve_formula(solver, translator.formula, [], self._limits).model) is not None:
                 self._report(Result.of(model, checked(restricted, translator.values_in(found)), True))
                 if self._count == self._most:

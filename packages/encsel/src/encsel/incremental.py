@@ -16,7 +16,7 @@ from encsel.presolve.lowering import lower
 from encsel.presolve.problem import Infeasible, Problem
 from encsel.result import Result, Status, Stop
 from encsel.search.incumbent import Incumbent
-from encsel.search.session import solve_formula
+from encsel.search.session import new_solver, solve_formula
 from encsel.translate.translator import Translator
 
 Assumption = Condition | Variable
@@ -109,7 +109,7 @@ class Solver:
                 presolve(additions, limits, kept=range(count)), self._template.configuration
             )
             translator.translate(limits)
-            encoded, self._guards = (translator, SatSolver(seed=self._template.seed)), {}
+            encoded, self._guards = (translator, new_solver(self._template.seed)), {}
         else:
             del additions.constraints[:known]
             encoded[0].extend(Problem.from_model(lower(additions, limits)), limits)

@@ -1,6 +1,7 @@
 """A SAT solver's answer: the competitions' `s` and `v` lines, MiniSat's result file, or bare literals."""
 
 import re
+import sys
 
 from combicore.errors import InputError
 from combicore.files import StrPath, read_text
@@ -20,7 +21,7 @@ def decode(variable_map: VariableMap | StrPath, answer: StrPath) -> Result:
     """Read a solver's output for a formula from `encode`. A solution is checked against the problem."""
     if not isinstance(variable_map, VariableMap):
         variable_map = VariableMap.load(variable_map)
-    text = read_text(answer)
+    text = sys.stdin.read() if str(answer) == "-" else read_text(answer)
     verdict = _VERDICT.search(text)
     if verdict and not verdict[2]:
         return Result(Status.UNSAT if verdict[1] else Status.UNKNOWN)

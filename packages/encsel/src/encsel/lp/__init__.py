@@ -1,1 +1,1 @@
-"""Branch and bound on the linear relaxation, which runs beside the SAT search on purely linear problems."""
+"""Branch and bound on the linear relaxation, which runs beside the SAT search."""

@@ -1,5 +1,6 @@
 """What branch and bound minimises, and what its findings mean for the incumbent."""
 
+import math
 from functools import partial
 from operator import mul
 
@@ -13,11 +14,13 @@ class Goal:
     def __init__(self, program: Program, incumbent: Incumbent) -> None:
         self._incumbent = incumbent
         self._offset, self._unit = program.offset, program.unit
+        self._own_bound: float = math.inf
         self._is_objective = any(program.costs)
         self._limit = sum(
             max(0, cost) * width for cost, width in zip(program.costs, program.widths, strict=True)
         )
         if not self._is_objective:
+            incumbent.raise_bound(self._offset)  # which is what every solution costs
             self._promote_longest_row(program)
 
     def _promote_longest_row(self, program: Program) -> None:
@@ -43,7 +46,14 @@ class Goal:
         if cost >= self.cutoff:
             self._incumbent.exhaust()
         elif self._is_objective:
-            self._incumbent.raise_bound(self._offset + self._unit * (cost + 1))
+            bound = self._offset + self._unit * (cost + 1)
+            self._own_bound = bound if bound > self._incumbent.bound else -math.inf
+            self._incumbent.raise_bound(bound)
+
+    @property
+    def is_behind(self) -> bool:
+        """Whether the SAT search has the better bound."""
+        return self._own_bound < self._incumbent.bound
 
 
 def _direction(program: Program, equation: int) -> int:

@@ -1,8 +1,7 @@
-"""A linear problem as rows over integers that start at 0, and as the arrays that the kernels read."""
+"""Rows over integers that start at 0, and as the arrays that the kernels read."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from itertools import chain
 from math import gcd
 from operator import mul
@@ -11,15 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from combicore.arrays import Floats, Int64s, offsets_of
-from combicore.csp.constraints import Clause, Constraint, Linear, Relation
-from combicore.csp.domain import Domain
-from encsel.presolve.problem import Problem, restored
 
 MAX_ROWS = 2500
 """The basis inverse is dense."""
 MAX_MAGNITUDE = 2**50
 """Sums of integers below this are exact in floating point."""
-_MAX_ENTRIES = 10**6
 
 
 class Row(NamedTuple):
@@ -66,38 +61,6 @@ class Program:
     @property
     def entries(self) -> int:
         return sum(len(row.columns) for row in self.rows)
-
-    @classmethod
-    def of(cls, problem: Problem) -> "Program | None":
-        """None unless all constraints are linear, domains evenly spaced, and sizes and numbers in range."""
-        if problem.relaxed or not 0 < len(problem.constraints) <= MAX_ROWS:
-            return None
-        linears = [linear for linear in map(_as_linear, problem.constraints) if linear is not None]
-        if len(linears) < len(problem.constraints) or sum(len(c.variables) for c in linears) > _MAX_ENTRIES:
-            return None
-        variables = list(dict.fromkeys(chain(problem.costs, *(linear.variables for linear in linears))))
-        domains = [problem.domains[variable] for variable in variables]
-        widths, steps = [domain.size - 1 for domain in domains], list(map(_step, domains))
-        if not all(steps) or max(widths, default=MAX_MAGNITUDE) >= MAX_MAGNITUDE:
-            return None
-        column_of = {variable: column for column, variable in enumerate(variables)}
-        lows, rows = [domain.low for domain in domains], []
-        for linear in linears:
-            columns = [column_of[variable] for variable in linear.variables]
-            bound = linear.bound - sum(map(mul, linear.coefficients, map(lows.__getitem__, columns)))
-            coefficients = list(map(mul, linear.coefficients, map(steps.__getitem__, columns)))
-            rows.append(
-                tightened(Row(coefficients, columns, bound, linear.relation is Relation.EQUAL), widths)
-            )
-        weights = [problem.costs.get(variable, 0) for variable in variables]
-        costs = [
-            weight * step * bool(width) for weight, step, width in zip(weights, steps, widths, strict=True)
-        ]
-        offset, unit = problem.offset + sum(map(mul, weights, lows)), gcd(*costs) or 1
-        decode = partial(_solution, problem, variables)
-        program = cls(widths, rows, [cost // unit for cost in costs], decode, offset, unit)
-        objective = Row(program.costs, list(range(len(costs))), 0)
-        return program if all(map(program.is_exact, [objective, *rows])) else None
 
     def is_exact(self, row: Row) -> bool:
         terms = zip(row.coefficients, row.columns, strict=True)
@@ -153,29 +116,6 @@ class Program:
         is_goal = np.array([row.is_goal for row in self.rows])
         lower = np.append(np.zeros(count), np.where(is_goal, lowest, least))
         return matrix, lower, np.append(upper[:count], np.where(is_goal, highest, most))
-
-
-def _solution(problem: Problem, variables: Sequence[int], point: Sequence[int]) -> list[int]:
-    values = [domain.low for domain in problem.domains]
-    for variable, position in zip(variables, point, strict=True):
-        values[variable] = problem.domains[variable].values[position]
-    return restored(values, problem.eliminated)
-
-
-def _as_linear(constraint: Constraint) -> Linear | None:
-    if isinstance(constraint, Clause):
-        signs = [-1 if literal >= 0 else 1 for literal in constraint.literals]
-        return Linear(signs, constraint.variables, Relation.AT_MOST, signs.count(1) - 1)
-    is_convex = isinstance(constraint, Linear) and constraint.relation is not Relation.DIFFERENT
-    return constraint if isinstance(constraint, Linear) and is_convex else None
-
-
-def _step(domain: Domain) -> int:
-    """The distance between neighbouring values, or 0 if it varies."""
-    if domain.listed is None:
-        return 1
-    step = domain.listed[1] - domain.low
-    return step if domain.listed == tuple(range(domain.low, domain.high + 1, step)[: domain.size + 1]) else 0
 
 
 def tightened(row: Row, widths: Sequence[int]) -> Row:

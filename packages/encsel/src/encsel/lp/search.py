@@ -14,6 +14,7 @@ from encsel.lp import cuts, simplex
 from encsel.lp.bounds import Trail, propagate, undo
 from encsel.lp.branching import Event, Tree, advance, survives
 from encsel.lp.goal import Goal
+from encsel.lp.linearisation import Unsuitable, is_linear, linearise
 from encsel.lp.program import MAX_ROWS, Program
 from encsel.lp.simplex import Meter, Outcome
 from encsel.presolve.problem import Problem
@@ -21,6 +22,8 @@ from encsel.search.incumbent import Incumbent
 
 _SLICE = 10**7  # about 10 ms
 _WORK_PER_PROPAGATION = 300
+_MIXED_WORK_PER_PROPAGATION = 100
+_PENALTY_WHEN_BEHIND = 8
 _WORK_PER_ENTRY = 200  # of a matrix that Python builds
 _HEAD_START_PER_ENTRY = 10_000  # about what encoding would take
 _WORK_PER_CUT_ROW = 20_000
@@ -37,11 +40,14 @@ _RESTART_GROWTH = 3
 
 def linear_search(problem: Problem, incumbent: Incumbent, seed: int) -> Iterator[float] | None:
     """Steps that yield their work in the SAT solver's units, or None if the problem does not suit."""
-    program = Program.of(problem)
-    if program is None:
+    try:
+        program = linearise(problem)
+    except Unsuitable:
         return None
-    steps = chain([-_HEAD_START_PER_ENTRY * program.entries], _steps(program, Goal(program, incumbent), seed))
-    return (work / _WORK_PER_PROPAGATION for work in steps)
+    goal, is_pure = Goal(program, incumbent), is_linear(problem)
+    rate = _WORK_PER_PROPAGATION if is_pure else _MIXED_WORK_PER_PROPAGATION
+    steps = chain([-_HEAD_START_PER_ENTRY * program.entries * is_pure], _steps(program, goal, seed))
+    return (work / rate * (_PENALTY_WHEN_BEHIND if goal.is_behind else 1) for work in steps)
 
 
 def _steps(program: Program, goal: Goal, seed: int) -> Iterator[int]:

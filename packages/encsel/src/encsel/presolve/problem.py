@@ -94,8 +94,6 @@ def restored(values: list[int], eliminated: Sequence[tuple[int, Definition]]) ->
                 values[variable] = 0
                 unit = definition.coefficients[definition.variables.index(variable)]
                 values[variable] = unit * (definition.bound - definition.total(values))
-            case Reified(literal, condition):
-                values[variable] = int(condition.holds(values) == (literal >= 0))
-            case Function():
+            case _:
                 values[variable] = definition.evaluate(values) or 0
     return values

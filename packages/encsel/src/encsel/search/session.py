@@ -25,6 +25,11 @@ _WORK_PER_ASSUMPTION = 3
 _WORK_PER_CLAUSE = 3
 
 
+def new_solver(seed: int) -> SatSolver:
+    # False leaves integers at their least and sums at zero, where most constraints hold.
+    return SatSolver(seed=seed, first_guess=False)
+
+
 def solve_formula(
     solver: SatSolver,
     formula: Formula,

@@ -5,7 +5,6 @@ from collections.abc import Generator, Iterator
 from contextlib import closing
 
 from combicore.deadline import Deadline
-from combicore.sat.solver import SatSolver
 from encsel.encodings.configuration import Configuration
 from encsel.encodings.formula import TooLarge
 from encsel.encodings.normal_form import reach
@@ -14,7 +13,7 @@ from encsel.presolve.problem import Infeasible, Problem
 from encsel.search.cores import CoreSearch
 from encsel.search.descent import Descent
 from encsel.search.incumbent import Incumbent
-from encsel.search.session import Patience, Session
+from encsel.search.session import Patience, Session, new_solver
 from encsel.translate.translator import Translator
 
 # Cores go first, as they often finish before descent's circuit would have paid for itself.
@@ -51,7 +50,7 @@ class Worker:
                 self.translator = Translator(problem, self._configuration)
                 self.translator.translate(self._deadline)
                 self.is_searching.set()
-                with SatSolver(seed=self._seed) as solver:
+                with new_solver(self._seed) as solver:
                     session = Session(solver, self.translator, self._incumbent, self._deadline)
                     yield from self._find_any(session, is_alone)
                     problem = yield from self._improve(session, problem)

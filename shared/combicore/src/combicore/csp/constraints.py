@@ -130,6 +130,10 @@ class Reified:
     def variables(self) -> Sequence[int]:
         return (variable_of(self.literal), *self.condition.variables)
 
+    def evaluate(self, values: Values) -> int:
+        """The value that the literal's variable must have."""
+        return int(self.condition.holds(values) == (self.literal >= 0))
+
     def holds(self, values: Values) -> bool:
         return is_true(self.literal, values) == self.condition.holds(values)
 

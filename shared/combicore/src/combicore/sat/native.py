@@ -113,7 +113,7 @@ def _read_core(solver: int, assumptions: Int32s, in_core: Bools) -> None:
 
 
 class NativeCadical:
-    def __init__(self, seed: int) -> None:
+    def __init__(self, seed: int, first_guess: bool = True) -> None:
         self._methods = _methods()
         self._memory = ctypes.create_string_buffer(_OBJECT_BYTES)
         self._address = ctypes.addressof(self._memory)
@@ -123,6 +123,7 @@ class NativeCadical:
         self._call("construct")
         self._call("set", b"quiet", 1)
         self._call("set", b"seed", seed)
+        self._call("set", b"phase", int(first_guess))
 
     def _call(self, method: str, *arguments: object) -> Any:
         return self._methods[method](self._address, *arguments)

@@ -26,14 +26,14 @@ _CLAUSES_PER_LOAD = 200_000  # a small fraction of a second, after which limits 
 class SatSolver:
     """An incremental solver: add clauses, solve under assumptions, add more, solve again."""
 
-    def __init__(self, name: str = native.NAME, seed: int = 0) -> None:
+    def __init__(self, name: str = native.NAME, seed: int = 0, first_guess: bool = True) -> None:
         if name not in SOLVERS:
             raise UnsupportedError(f"there is no solver named {name!r}; choose from {', '.join(SOLVERS)}")
         if find_spec("pysat") is None:
             raise UnsupportedError("solving needs python-sat: install combicore[sat]")
         seed = as_count(seed, "seed", 0, 2**64 - 1) % _MAX_SETTING
         is_native = name == native.NAME and native.is_available()
-        self._backend: Backend = native.NativeCadical(seed) if is_native else ChildSolver(name)
+        self._backend: Backend = native.NativeCadical(seed, first_guess) if is_native else ChildSolver(name)
         self._closer = weakref.finalize(self, self._backend.close)
         self._closer.atexit = not is_native  # the end of the process frees memory faster
         self._unloaded: list[CNF] = []
