@@ -1,5 +1,6 @@
 """NeuroSAT's forward and backward pass, beside the same network written plainly in torch."""
 
+import warnings
 from functools import partial
 
 import torch
@@ -48,6 +49,7 @@ def agree(ours, theirs):
 
 
 def rows(setting):
+    warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta")
     torch.manual_seed(0)
     encoder = satclr.NeuroSAT()
     for variables, count in {10: 8}.items() if setting.quick else CASES.items():

@@ -77,7 +77,7 @@ def test_unusable_labels_are_named(sample, labels, cause):
     ("text", "labels"),
     [
         ("file,status\na.cnf,SAT\nin/b.cnf,UNSAT\n", ["SAT", "UNSAT"]),
-        ("\ufeffResults\r\n\r\nLabel;Instance\r\nSAT; a.cnf\r\n;a.cnf\r\nsat;in\\b.cnf\r\n", ["SAT", "SAT"]),
+        ("\ufeffResults\r\n\r\nLabel;Instance\r\nSAT; a.cnf\r\n;a.cnf\r\nsat.;in\\b.cnf\r\n", ["SAT", "SAT"]),
         ("a.cnf\t1,5\nin/b.cnf\t2\n", [1.5, 2]),
         ("a.cnf,0\nin/b.cnf,1\n", [0, 1]),
     ],
@@ -98,6 +98,7 @@ def test_label_files_as_people_save_them(tmp_path, text, labels):
         ("file,y\na.cnf,1\nlost.cnf,2\n", ":3: there is no file"),
         ("file,y\na.cnf,1\na.cnf,2\na.cnf,timeout\n", ":4: expected a number"),
         ("file,y\na.cnf,1\na.cnf,inf\n", ":3: expected a finite"),
+        ("file,status\na.cnf,\n", "no row has a label"),
         ("file,seconds,conflicts\na.cnf,1,2\n", "which column"),
     ],
 )

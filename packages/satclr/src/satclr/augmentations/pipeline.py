@@ -33,7 +33,7 @@ _AGNOSTIC_STEPS = {
     "sg": agnostic.take_subgraph,
 }
 _STEPS_WITH_RATE |= _AGNOSTIC_STEPS
-_LITERALS_PER_GROUP = 2**15  # a group's arrays then stay in the processor's cache
+_LITERALS_PER_GROUP = 2**14  # a group's arrays then stay in the processor's cache
 
 
 @overload

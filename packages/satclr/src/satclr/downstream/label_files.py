@@ -1,5 +1,7 @@
 """A CSV file of formulas and their labels."""
 
+import unicodedata
+from collections import Counter
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -36,6 +38,8 @@ def read_labels(path: StrPath, column: str | None = None, root: StrPath | None =
     label_column = table.position(column) if column else _label_column(table, file_column)
     texts = table.texts(label_column)
     rows = [row for row, text in enumerate(texts) if text]
+    if not rows:
+        raise InputError("no row has a label", path)
     names = table.texts(file_column)
     files = [_located(folder, names[row]) for row in rows]
     for row, file in zip(rows, files, strict=True):
@@ -74,8 +78,9 @@ def _label_column(table: Table, file_column: int) -> int:
 def _values(table: Table, column: int, rows: list[int]) -> NDArray[Any]:
     texts = [text for text in table.texts(column) if text]
     if 2 * sum(parse_number(text) is not None for text in texts) <= len(texts):
-        spellings = {text.casefold(): text for text in reversed(texts)}
-        return np.array([spellings[text.casefold()] for text in texts])
+        keys = {text: unicodedata.normalize("NFKC", text).casefold().rstrip(".") for text in set(texts)}
+        usual = {keys[text]: text for text, _ in reversed(Counter(texts).most_common())}
+        return np.array([usual[keys[text]] for text in texts])
     numbers = table.numbers(column)[rows]
     if not np.isfinite(numbers).all():
         raise table.error("expected a finite number", rows[np.isfinite(numbers).argmin()])
