@@ -226,6 +226,12 @@ def test_an_encoding_past_its_limit_leaves_no_trace(encoding):
     assert (formula.num_vars, formula.take()) == (40, [])
 
 
+def test_a_sum_too_long_for_a_watchdog_is_added_up_in_digits():
+    weights = random.Random(0).choices(range(1, 10**6), k=3000)
+    arguments = range(1, 3001), weights, "<=", sum(weights) // 3
+    assert encode_linear(*arguments, "mdd") == encode_linear(*arguments, "gmto")
+
+
 def test_a_constraint_larger_than_the_buffer():
     cnf = encode_linear(range(1, 2401), [1] * 2400, "<=", 1200, "tree")
     assert len(cnf.literals) > 2**22

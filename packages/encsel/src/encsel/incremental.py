@@ -100,11 +100,8 @@ class Solver:
         known, count = len(self._constraints), len(self.model.domains)
         additions = self.model.copy()
         additions.objective = None
-        has_only_grown = (additions.constraints[:known], additions.domains[: len(self._domains)]) == (
-            self._constraints,
-            self._domains,
-        )
-        if encoded is None or not has_only_grown:
+        is_intact = additions.constraints[:known] == self._constraints
+        if encoded is None or not is_intact or additions.domains[: len(self._domains)] != self._domains:
             translator = Translator(
                 presolve(additions, limits, kept=range(count)), self._template.configuration
             )

@@ -17,10 +17,12 @@ from encsel.encodings.normal_form import Group, Inequality
 from encsel.encodings.sorted_sets import last_at_most
 from encsel.encodings.totalizer import Plan, flattened
 
+_MAX_PLANS = 8
+
 
 def encode(formula: Formula, inequality: Inequality, limit: int) -> None:
     groups = list(inequality.groups)
-    while True:
+    for plans in range(1, _MAX_PLANS + 1):
         groups.sort(key=lambda group: group.weights[-1])
         full = totalizer.plan(formula, inequality._replace(groups=groups), limit, is_balanced=False)
         tree = Plan(full.children, *_reduced(*full, inequality.bound))
@@ -29,8 +31,9 @@ def encode(formula: Formula, inequality: Inequality, limit: int) -> None:
             for group, start, end in zip(groups, tree.offsets, tree.offsets[1:], strict=False)
         ]
         groups = [group for group in rounded if group.weights]
-        if len(groups) == len(rounded):
-            return totalizer.write(formula, inequality._replace(groups=groups), tree, limit)
+        if len(groups) == len(rounded) or plans == _MAX_PLANS:
+            totalizer.write(formula, inequality._replace(groups=rounded), tree, limit)
+            break
 
 
 def _rounded(group: Group, starts: list[int]) -> Group:

@@ -133,5 +133,6 @@ class SumEncoder:
                 ENCODINGS[candidate](self.formula, inequality, limit)
                 self.used[candidate] += 1
                 return
-        ENCODINGS[choice.FALLBACK](self.formula, inequality, MAX_CONSTRAINT_CLAUSES)
-        self.used[choice.FALLBACK] += 1
+        fallback = choice.fallback(inequality.groups)
+        ENCODINGS[fallback](self.formula, inequality, MAX_CONSTRAINT_CLAUSES)
+        self.used[fallback] += 1

@@ -14,12 +14,13 @@ import numpy as np
 
 from combicore.arrays import Int32s, Int64s
 from combicore.jit import kernel
-from encsel.encodings.formula import Formula
+from encsel.encodings.formula import MAX_CONSTRAINT_CLAUSES, Formula
 from encsel.encodings.normal_form import Group, Inequality, to_arrays
-from encsel.encodings.sink import FALSE, TRUE, can_afford, emit, fresh
+from encsel.encodings.sink import FALSE, TRUE, Header, can_afford, emit, fresh
 from encsel.encodings.sorted_sets import last_at_most, sums_within
 
 _RIVALS = 32  # comparing all pairs of nodes would take quadratic time, so this many neighbours compete
+_SUMS_COMPARED = 64
 _PAIRS_PER_CLAUSE = 4  # sums are worked out for more pairs than end up as clauses
 
 
@@ -67,12 +68,10 @@ def _per_weight(formula: Formula, group: Group) -> Sequence[int]:
 
 
 @kernel
-def _spread(sink: Int32s, left: Int64s, right: Int64s, bound: int) -> float:
-    """The share of pairs that give a sum of their own."""
-    pairs = len(left) * len(right)
-    if not can_afford(sink, pairs // _PAIRS_PER_CLAUSE):
-        return 1.0
-    return len(sums_within(left, right, 0, bound)) / pairs
+def _spread(left: Int64s, right: Int64s, bound: int) -> float:
+    """The share of pairs that give a sum of their own, judged by the lowest."""
+    left, right = left[:_SUMS_COMPARED], right[:_SUMS_COMPARED]
+    return len(sums_within(left, right, 0, bound)) / (len(left) * len(right))
 
 
 @kernel
@@ -80,7 +79,7 @@ def _join_closest(
     sink: Int32s, nodes: list[Int64s], rivals: Int64s, keep: int, children: Int64s, bound: int
 ) -> None:
     """Join `rivals` until `keep` are left, marking those that are gone with -1."""
-    size = len(rivals)
+    size = len(rivals) if can_afford(sink, 0) else 0
     spreads = np.zeros((size, size))  # zero until known
     for _ in range(size - keep):
         first = second = -1
@@ -88,12 +87,15 @@ def _join_closest(
             for j in range(i if rivals[i] >= 0 else 0):
                 if rivals[j] >= 0:
                     if size > 2 and not spreads[i, j]:
-                        spreads[i, j] = _spread(sink, nodes[rivals[i]], nodes[rivals[j]], bound)
+                        spreads[i, j] = _spread(nodes[rivals[i]], nodes[rivals[j]], bound)
                     if first < 0 or spreads[i, j] < spreads[second, first]:
                         first, second = j, i
         left, right = nodes[rivals[first]], nodes[rivals[second]]
         is_root = len(nodes) == len(children)
-        if not can_afford(sink, len(left) * len(right) // _PAIRS_PER_CLAUSE):
+        sink[Header.ALLOWANCE.value] -= min(
+            len(left) * len(right) // _PAIRS_PER_CLAUSE, MAX_CONSTRAINT_CLAUSES + 1
+        )
+        if not can_afford(sink, 0):
             return
         join = 2 * len(nodes) - len(children) - 2
         children[join], children[join + 1] = rivals[first], rivals[second]

@@ -29,7 +29,8 @@ from encsel.presolve.problem import Problem, Want, restored, signed
 
 _MAX_MIXED_ROWS = 1000
 _MAX_CONSTRAINTS = 10_000
-_MAX_ENTRIES = 10**6
+_ENTRIES_PER_ROW = 300
+_ARGUMENTS_PER_ENTRY = 16  # evaluating a function of this many costs as much
 _MAX_SPLIT_VALUES = 256
 
 
@@ -145,8 +146,11 @@ class _Lineariser:
             self._rows.append(
                 tightened(Row(coefficients, columns, -total.constant, is_equation), self._widths)
             )
-        self._entries += len(columns)
-        if len(self._rows) > self._max_rows or self._entries > _MAX_ENTRIES:
+        self._charge(len(columns))
+
+    def _charge(self, entries: int) -> None:
+        self._entries += entries
+        if len(self._rows) > self._max_rows or self._entries > _ENTRIES_PER_ROW * self._max_rows:
             raise Unsuitable
 
     def _value(self, variable: int) -> Sum:
@@ -202,6 +206,7 @@ class _Lineariser:
         unfixed = {argument for argument in arguments if self._domains[argument].size > 1}
         if len(unfixed) != 1 or self._domains[source := min(unfixed)].size > _MAX_SPLIT_VALUES:
             return False
+        self._charge(self._domains[source].size * (2 + len(arguments) // _ARGUMENTS_PER_ENTRY))
         values: Any = {argument: self._domains[argument].low for argument in arguments}
         table = [constraint.evaluate(values | {source: value}) for value in self._domains[source].values]
         cases = list(zip(table, self._split(source).values(), strict=True))

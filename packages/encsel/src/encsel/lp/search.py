@@ -21,7 +21,7 @@ from encsel.presolve.problem import Problem
 from encsel.search.incumbent import Incumbent
 
 _SLICE = 10**7  # about 10 ms
-_WORK_PER_PROPAGATION = 300
+_WORK_PER_PROPAGATION = 700
 _MIXED_WORK_PER_PROPAGATION = 100
 _PENALTY_WHEN_BEHIND = 8
 _WORK_PER_ENTRY = 200  # of a matrix that Python builds

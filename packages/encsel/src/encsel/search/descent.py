@@ -72,7 +72,7 @@ class Descent:
         groups = forbid_heavy_literals(formula, groups, bound, TRUE)
         if not groups or (len(groups) == 1 and groups[0].is_ladder):
             return _LadderBound(groups[0] if groups else Group((), ()))
-        if self._name != choice.FALLBACK:
+        if self._name != "ggpw":
             with suppress(TooLarge):
                 is_binding = self._name == "tree" and session.sums.is_binding(self._name)
                 limit = choice.size_limit(is_binding, groups, _ALLOWANCE)
