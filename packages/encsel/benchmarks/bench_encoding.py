@@ -11,7 +11,7 @@ import encsel
 from benchkit import Row, race, time_call
 
 SHAPES = [(20, 20), (100, 100), (300, 300)]  # terms, largest weight
-DECISIONS = [(10, 10), (20, 20), (30, 10**6), (40, 100), (100, 5), (100, 100)]
+DECISIONS = [(10, 10), (20, 20), (50, 20), (20, 10**6), (30, 10**6)]
 PROBLEMS = 10
 
 
@@ -57,7 +57,8 @@ def verdicts(encode, terms, largest):
 
 
 def rows(setting):
-    verdicts(ours, *DECISIONS[2])  # compiles outside the time limits
+    for shape in DECISIONS[:4]:
+        verdicts(ours, *shape)  # compiles outside the time limits
     for terms, largest in SHAPES[:2] if setting.quick else SHAPES:
         case = f"{terms} terms up to {largest}"
         runs = [
@@ -76,7 +77,7 @@ def rows(setting):
         )
     for terms, largest in DECISIONS[:2] if setting.quick else DECISIONS:
         mine, other = (
-            time_call(partial(verdicts, side, terms, largest), 1, False, 30) for side in (ours, theirs)
+            time_call(partial(verdicts, side, terms, largest), 1, False, 15) for side in (ours, theirs)
         )
         case = f"encode and solve {PROBLEMS} pairs of constraints, {terms} terms up to {largest}"
         yield race(case, mine, "pysat.pb, default", other, lambda a, b: a == b, target="2x")

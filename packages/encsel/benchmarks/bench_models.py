@@ -44,7 +44,7 @@ def schedule(tasks, rng):
     """Pairs of tasks that must not overlap, which take a clause for each point in time."""
     model = combicore.Model()
     starts, lengths = [model.int_var(0, 29) for _ in range(tasks)], rng.choices(range(1, 4), k=tasks)
-    for _ in range(LARGE_CLAUSES // 55):
+    for _ in range(LARGE_CLAUSES // 61):
         a, b = rng.sample(range(tasks), 2)
         orders = (
             model.reify(starts[a] + lengths[a] <= starts[b]),
@@ -55,7 +55,12 @@ def schedule(tasks, rng):
 
 
 def build_and_encode():
-    return encsel.encode(schedule(20_000, random.Random(0))).cnf.num_clauses
+    """What `solve` holds just before it loads the solver."""
+    model = schedule(20_000, random.Random(0))
+    with collector_paused():
+        translator = Translator(presolve(model, Deadline()), Configuration())
+        translator.translate(Deadline())
+        return sum(block.num_clauses for block in translator.formula.peek())
 
 
 def rows(setting):

@@ -21,6 +21,8 @@ def holds(literal: int, model: Bools) -> bool:
 
 
 class Integer(ABC):
+    __slots__ = ("_formula", "_value_literals", "domain", "size")
+
     def __init__(self, formula: Formula, domain: Domain) -> None:
         self.domain = domain
         self.size = domain.size
@@ -65,6 +67,8 @@ Term = tuple[int, Integer]
 
 class OrderInteger(Integer):
     """`steps[i]` is true when the integer is above its i-th value. A Boolean has one step."""
+
+    __slots__ = ("_ladders", "_tables", "steps")
 
     def __init__(self, formula: Formula, domain: Domain, steps: Sequence[int] | None = None) -> None:
         super().__init__(formula, domain)
