@@ -7,6 +7,7 @@ import csv
 import hashlib
 import os
 import resource
+import signal
 import sys
 from collections import Counter
 from functools import partial
@@ -72,6 +73,9 @@ def warm_up():
             encsel.solve(examples / name, encoding=encoding)
     for _, solve, _ in SOLVERS.values():
         solve(encsel.read_model(examples / "knapsack.opb"))
+    # Exact takes over these signals. After one it would fail every later run, and the benchmark would go on.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
 
 
 def verdicts(known, timings):
