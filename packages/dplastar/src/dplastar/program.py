@@ -29,13 +29,13 @@ from dplastar.runtime.program_builtins import with_predicates
 from dplastar.runtime.session import Builtin, Session
 from dplastar.runtime.term_builtins import DECLINED
 from dplastar.syntax.parser import parse_term
-from dplastar.syntax.terms import Signature, Term
+from dplastar.syntax.terms import Signature, Term, parse_signature
 from dplastar.syntax.tokens import Source
 
 Query = str | Term
 Queries = Query | Iterable[Query] | None
 Evidence = Mapping[Any, bool] | None
-_MAX_COUNT = 2**40
+MAX_COUNT = 2**40
 _MANY_OBJECTS = 50_000
 
 
@@ -90,7 +90,7 @@ class Program:
         plan = search_plan(heuristic, seconds)
         if gap is not None and not 0 <= gap <= 1:
             raise InputError(f"gap must be between 0 and 1, not {gap}")
-        stop = Stop(None if top_k is None else as_count(top_k, "top_k", 1, _MAX_COUNT), gap)
+        stop = Stop(None if top_k is None else as_count(top_k, "top_k", 1, MAX_COUNT), gap)
         searches = stop != Stop() or plan != Plan()
         if searches and exact:
             raise InputError("exact cannot be combined with top_k, seconds, gap or a heuristic")
@@ -110,7 +110,7 @@ class Program:
         heuristic: Ranking = "uniform-cost",
     ) -> list[Proof]:
         """The best proofs of each query in turn. Evidence plays no part."""
-        plan, count = search_plan(heuristic, seconds), as_count(top_k, "top_k", 1, _MAX_COUNT)
+        plan, count = search_plan(heuristic, seconds), as_count(top_k, "top_k", 1, MAX_COUNT)
         session, asked, _ = self._start(queries, None)
         return [
             proof
@@ -128,7 +128,7 @@ class Program:
         self, count: int = 1, queries: Queries = None, evidence: Evidence = None, *, seed: int | None = None
     ) -> list[dict[str, bool]]:
         """The truth of each query's answers in worlds drawn independently, given the evidence."""
-        count = as_count(count, "count", 0, _MAX_COUNT)
+        count = as_count(count, "count", 0, MAX_COUNT)
         return list(Worlds(*self._start(queries, evidence)).samples(count, np.random.default_rng(seed)))
 
     def start_session(self) -> Session:
@@ -152,7 +152,7 @@ def as_goal(query: Query, truth: bool = True) -> Signed:
 
 def search_plan(heuristic: Ranking, seconds: float | None) -> Plan:
     if isinstance(heuristic, Heuristic):
-        if not all(name.rpartition("/")[2].isdecimal() for name in heuristic.predicates):
+        if any(parse_signature(predicate)[1] < 0 for predicate in heuristic.predicates):
             raise InputError('a heuristic\'s predicates must be a list such as ["path/2"]')
     elif heuristic not in list(HeuristicName):
         raise InputError(f"heuristic must be uniform-cost, geometric-mean or a Heuristic, not {heuristic!r}")

@@ -18,6 +18,7 @@ from dplastar.native.compiling import SLICE
 from dplastar.native.structs import NONE
 from dplastar.runtime.session import Goal, Session
 from dplastar.runtime.weights import Weigher, weigh_by_arithmetic
+from dplastar.syntax.terms import parse_signature
 
 _MAX_NESTING = 8
 _SMALL_COUNT = 100
@@ -82,8 +83,8 @@ class ProofSearch:
         if plan.learned_functors:
             session.machine.integers.assign(plan.learned_functors)
         if isinstance(ranking, Heuristic):
-            names = [predicate.rpartition("/") for predicate in ranking.predicates]
-            session.machine.integers.assign([session.symbols.functor(name, int(n)) for name, _, n in names])
+            keys = map(parse_signature, ranking.predicates)
+            session.machine.integers.assign([session.symbols.functor(*key) for key in keys])
         start_search(session.machine, self.state, goal.term, goal.variables)
 
     def can_go_on(self) -> bool:

@@ -20,11 +20,10 @@ from dplastar.neural.prover import Prover
 from dplastar.neural.tape import Tensors
 from dplastar.neural.tensors import EXAMPLE_BITS
 from dplastar.neural.weighing import Weighers, Weighing
-from dplastar.program import Program, Query, search_plan
+from dplastar.program import MAX_COUNT, Program, Query, search_plan
 from dplastar.syntax.terms import Value
 
 NEURAL = "neural"
-_MAX_PROOFS = 2**40
 
 
 class Prediction(NamedTuple):
@@ -96,7 +95,7 @@ class Model(nn.Module):
 
         self.top_k, self.explores = top_k, explores
         self.ranking: Any = NEURAL if self.heuristics else heuristic
-        self._plan()
+        self._plan(self._heuristic_of_functor())  # refuses an unknown ranking now
         self.unproved = 0
         """How many queries have had no proof, or only impossible ones."""
         self.heuristic_loss = torch.zeros((), dtype=torch.float64)
@@ -146,10 +145,10 @@ class Model(nn.Module):
         """What the weights stand for that `state_dict` only numbers."""
         return [*(head for head, _ in self.learned_probabilities()), *self._embedded]
 
-    def _plan(self) -> Plan:
-        if self.ranking != NEURAL or not self.heuristics:
+    def _plan(self, heuristics: Mapping[int, Any]) -> Plan:
+        if self.ranking != NEURAL or not heuristics:
             return search_plan(self.ranking, None)
-        return Plan(learned_functors=tuple(self._heuristic_of_functor()))
+        return Plan(learned_functors=tuple(heuristics))
 
     def _heuristic_of_functor(self) -> dict[int, Any]:
         functor, heuristics = self._prover.session.symbols.functor, list[Any](self.heuristics)
@@ -161,17 +160,12 @@ class Model(nn.Module):
         inputs = checked_inputs(queries, inputs)
         if len(queries) > 1 << EXAMPLE_BITS:
             raise LimitError(f"a batch can hold at most {1 << EXAMPLE_BITS:,} queries")
-        top_k = None if top_k is None else as_count(top_k, "top_k", 1, _MAX_PROOFS)
+        top_k = None if top_k is None else as_count(top_k, "top_k", 1, MAX_COUNT)
         embeddings = dict(zip(self._embedded, self.embeddings, strict=True)) if self._embedded else {}
         tensors = Tensors(dict(self.networks.items()), embeddings, self.sources, inputs, self._anchor.device)
-        weighers = Weighers(
-            self._kinds,
-            self._kind_of_clause,
-            self.learned,
-            self._heuristic_of_functor(),
-            self._prover.records,
-        )
+        heuristics = self._heuristic_of_functor()
+        weighers = Weighers(self._kinds, self._kind_of_clause, self.learned, heuristics, self._prover.records)
         exploration = self.exploration if explores and top_k else None
         weighing = Weighing(self._prover.session, weighers, tensors, exploration)
-        self._prover.open(weighing, top_k, self._plan())
+        self._prover.open(weighing, top_k, self._plan(heuristics))
         return weighing

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from torch import nn
 
 from combicore.errors import InputError
-from dplastar.syntax.terms import Value
+from dplastar.syntax.terms import Value, parse_signature
 
 
 class NeuralHeuristic(nn.Module):
@@ -17,8 +17,8 @@ class NeuralHeuristic(nn.Module):
 
     def __init__(self, predicate: str, network: nn.Module, values: Iterable[Value]) -> None:
         super().__init__()
-        self.name, _, arity = predicate.rpartition("/")
-        if not self.name or not arity.isdecimal() or int(arity) < 1:
+        self.name, self.arity = parse_signature(predicate)
+        if not self.name or self.arity < 1:
             raise InputError(f'a heuristic\'s predicate must look like "addition/3", not {predicate!r}')
-        self.arity, self.network = int(arity), network
+        self.network = network
         self.columns = {value: column for column, value in enumerate(dict.fromkeys(values))}

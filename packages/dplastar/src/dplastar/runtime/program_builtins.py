@@ -27,6 +27,7 @@ from dplastar.syntax.terms import (
     arguments,
     join,
     make_list,
+    parse_signature,
     signature,
     split_list,
     substitute,
@@ -170,10 +171,10 @@ def with_predicates(predicates: Mapping[str, Callable[..., Any]]) -> dict[Signat
     """The builtins, and functions under keys such as "double/2"."""
     builtins = dict(BUILTINS)
     for key, function in predicates.items():
-        name, _, arity = key.rpartition("/")
-        if not name or not arity.isdecimal() or function_arity(function) > int(arity):
+        name, arity = parse_signature(key)
+        if not name or arity < 0 or function_arity(function) > arity:
             raise InputError(
                 f"{key!r} must be name/arity, with an arity that covers the function's parameters"
             )
-        builtins[name, int(arity)] = partial(_call_python, function)
+        builtins[name, arity] = partial(_call_python, function)
     return builtins

@@ -85,6 +85,12 @@ def signature(term: Value) -> Signature:
     return (term, 0) if type(term) is str else ("", -1)
 
 
+def parse_signature(text: str) -> Signature:
+    """Of a text such as "path/2". Without a number at its end, the arity is −1."""
+    name, _, arity = text.rpartition("/")
+    return name, int(arity) if arity.isdecimal() else -1
+
+
 def arguments(term: Value) -> tuple[Value, ...]:
     return term.args if type(term) is Term else ()
 

@@ -102,9 +102,7 @@ def fit(
             raise InputError("each stage sets its own epochs, seconds and learning rate")
         stages = list(data)
     else:
-        stages = [
-            Stage(data, epochs or (None if seconds or epochs is not None else 1), seconds, learning_rate)
-        ]
+        stages = [Stage(data, 1 if epochs is None and seconds is None else epochs, seconds, learning_rate)]
     if not (parameters := [parameter for parameter in model.parameters() if parameter.requires_grad]):
         raise InputError("the model has nothing to learn: no networks with parameters, and no t(...)")
     optimiser = optimiser or torch.optim.Adam(parameters, fused=True)
@@ -120,7 +118,7 @@ def fit(
             run = _Run(model, optimiser, state, show)
             for number in range(state.epochs[-1].stage if state.epochs else 0, len(stages)):
                 model.top_k = None if stages[number].exact else top_k
-                while epoch := run.epoch(number, stages[number]):
+                for epoch in run.epochs(number, stages[number]):
                     if validation is not None:
                         epoch.validation = _validate(model.eval(), validation)
                     on_epoch(epoch)
@@ -138,39 +136,48 @@ class _Run:
         self, model: Model, optimiser: torch.optim.Optimizer, state: Checkpoint, show: Callable[[float], None]
     ) -> None:
         self._model, self._optimiser, self._state, self._show = model, optimiser, state, show
-        self._saved_at, self._is_warm = time.monotonic(), False
+        self._saved_at = self._stepped_at = time.monotonic()
+        self._is_warm = False
 
-    def epoch(self, number: int, stage: Stage) -> Epoch | None:
-        """Finish the last epoch or run a new one. None once the stage is done."""
+    def epochs(self, number: int, stage: Stage) -> Iterator[Epoch]:
+        """Run what is left of a stage, starting with an unfinished epoch if it has one."""
         state = self._state
         earlier = [epoch for epoch in state.epochs if epoch.stage == number]
         steps, seconds = sum(epoch.steps for epoch in earlier), sum(epoch.seconds for epoch in earlier)
-        if (done := stage.share_done(steps, seconds)) >= 1:
-            return None
-        if not earlier or earlier[-1].steps >= len(stage.batches):
-            state.epochs.append(Epoch(number))
-            state.random_at_epoch = torch.get_rng_state()
-        epoch, last = state.epochs[-1], time.monotonic()
-        self._model.train()
-        for batch in self._remaining(stage, epoch.steps):
-            if (rate := stage.learning_rate) is not None:
-                for group in self._optimiser.param_groups:
-                    group["lr"] = rate(done) if callable(rate) else rate
-            self._step(Batch(*batch), epoch)
-            now = time.monotonic()
-            elapsed = now - last if self._is_warm else 0  # the first step may have compiled kernels
-            steps, seconds, last, self._is_warm = steps + 1, seconds + elapsed, now, True
-            epoch.seconds += elapsed
-            done = stage.share_done(steps, seconds)
-            self._show(number + min(done, 1))
-            if now - self._saved_at > _SAVE_SECONDS:
-                state.save()
-                self._saved_at = now
-            if done >= 1:
-                return epoch
-        if epoch.steps < len(stage.batches):
-            raise InputError(f"expected {len(stage.batches)} batches in each pass, got {epoch.steps}")
-        return epoch
+        epoch = earlier[-1] if earlier else None
+        while (done := stage.share_done(steps, seconds)) < 1:
+            if epoch is None or epoch.steps >= len(stage.batches):
+                state.epochs.append(epoch := Epoch(number))
+                state.random_at_epoch = torch.get_rng_state()
+            self._model.train()
+            self._stepped_at = time.monotonic()
+            for batch in self._remaining(stage, epoch.steps):
+                self._set_rate(stage.learning_rate, done)
+                self._step(Batch(*batch), epoch)
+                steps, seconds = steps + 1, seconds + self._clock_step(epoch)
+                done = stage.share_done(steps, seconds)
+                self._show(number + min(done, 1))
+                if done >= 1:
+                    break
+            if done < 1 and epoch.steps < len(stage.batches):
+                raise InputError(f"expected {len(stage.batches)} batches in each pass, got {epoch.steps}")
+            yield epoch
+
+    def _set_rate(self, rate: Rate | None, done: float) -> None:
+        if rate is not None:
+            for group in self._optimiser.param_groups:
+                group["lr"] = rate(done) if callable(rate) else rate
+
+    def _clock_step(self, epoch: Epoch) -> float:
+        """Charge the epoch for the step just taken, save if that is due, and return the step's seconds."""
+        now = time.monotonic()
+        elapsed = now - self._stepped_at if self._is_warm else 0  # the first step may have compiled kernels
+        self._stepped_at, self._is_warm = now, True
+        epoch.seconds += elapsed
+        if now - self._saved_at > _SAVE_SECONDS:
+            self._state.save()
+            self._saved_at = now
+        return elapsed
 
     def _remaining(self, stage: Stage, used: int) -> Iterator[Any]:
         now = torch.get_rng_state()
