@@ -2,19 +2,20 @@
 
 import random
 import statistics
+import threading
 import time
 from functools import partial
 
-from corpus import instances
+from corpus import instances, load_kernels
 
 import combicore
 import encsel
 from benchkit import Row, time_call
 from combicore.deadline import Deadline
-from encsel.encodings.configuration import Configuration
-from encsel.limits import collector_paused
+from combicore.garbage import collector_paused
 from encsel.presolve import presolve
 from encsel.presolve.problem import Infeasible
+from encsel.selection.policy import Policy
 from encsel.translate.translator import Translator
 
 STAGES = ("encoding and loading", "presolve too", "reading too")
@@ -32,12 +33,21 @@ def encode_and_load(path):
         except Infeasible:
             return None
         starts.append(time.perf_counter())
-        translator = Translator(problem, Configuration())
-        translator.translate(Deadline())
+        translator = Translator(problem)
+        translator.translate(Policy().choose, Deadline())
         for block in translator.formula.take():
             solver.add(block)
         solver.load()
         return translator.formula.num_clauses, *(time.perf_counter() - start for start in reversed(starts))
+
+
+def encode_and_load_all(paths):
+    runs = []
+    for path in paths:
+        runs.append(encode_and_load(path))
+        for thread in threading.enumerate()[1:]:
+            thread.join()  # a solver is freed in the background
+    return list(filter(None, runs))
 
 
 def schedule(tasks, rng):
@@ -55,20 +65,12 @@ def schedule(tasks, rng):
 
 
 def build_and_encode():
-    """What `solve` holds just before it loads the solver."""
-    model = schedule(20_000, random.Random(0))
-    with collector_paused():
-        translator = Translator(presolve(model, Deadline()), Configuration())
-        translator.translate(Deadline())
-        return sum(block.num_clauses for block in translator.formula.peek())
+    return encsel.encode(schedule(20_000, random.Random(0))).cnf.num_clauses
 
 
 def rows(setting):
-    paths = list(instances(setting))
-    for path in paths[:: len(paths) // 3]:
-        encode_and_load(path)  # loads the kernels
-    timings = [time_call(partial(encode_and_load, path), repeats=1, warm_up=False) for path in paths]
-    runs = [timing.result for timing in timings if timing.result]
+    load_kernels()
+    runs = time_call(partial(encode_and_load_all, instances(setting)), repeats=1, warm_up=False).result
     for column, stage in enumerate(STAGES, 1):
         rate = sum(run[0] for run in runs) / sum(run[column] for run in runs) / 1e6
         note = f"median model: {statistics.median(run[0] / run[column] for run in runs) / 1e6:.2f}"

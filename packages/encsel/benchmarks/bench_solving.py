@@ -9,6 +9,7 @@ import os
 import resource
 import signal
 import sys
+import time
 from collections import Counter
 from functools import partial
 from pathlib import Path
@@ -16,11 +17,12 @@ from pathlib import Path
 import peer_cpmpy
 import peer_cpsat
 import peer_exact
-from corpus import instances
+from corpus import EXAMPLES, instances, load_kernels
 
 import combicore
 import encsel
 from benchkit import Row, Timing, time_call
+from encsel.selection.policy import Policy
 
 SECONDS, QUICK_SECONDS = 10, 1.5
 MEMORY_BYTES = 8 * 2**30  # PBLib can fill a machine with one equation
@@ -28,8 +30,19 @@ FAILED = "failed"
 
 
 def solve_with_encsel(model):
+    """The answer, and the seconds that features and prediction took."""
+    choosing, choose = [], Policy.choose
+
+    def timed_choose(*arguments, **options):
+        start = time.perf_counter()
+        configuration = choose(*arguments, **options)
+        choosing.append(time.perf_counter() - start)
+        return configuration
+
+    Policy.choose = timed_choose
     result = encsel.solve(model)
-    return result.status.value, result.objective
+    Policy.choose = choose
+    return result.status.value, result.objective, sum(choosing)
 
 
 # The distribution whose version a kept run depends on, the solver, and our target beside it.
@@ -45,7 +58,7 @@ SOLVERS = {
 def source_hash(name):
     """Of the code between a file and this solver."""
     folders = [Path(encsel.__file__).parent, Path(combicore.__file__).parent]
-    sources = [path for folder in folders for path in folder.rglob("*.py")]
+    sources = [path for folder in folders for path in folder.rglob("*") if path.suffix in (".py", ".npz")]
     paths = sources if name == "encsel" else Path(__file__).parent.glob("peer_*.py")
     return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(paths))).hexdigest()
 
@@ -67,12 +80,9 @@ def run(solve, path, limit):
 
 def warm_up():
     """Load kernels and the peers' libraries here, where every timed child inherits them."""
-    examples = Path(__file__).parent.parent / "examples"
-    for name in ("money.fzn", "knapsack.opb"):
-        for encoding in ("auto", "tree", "mdd", "ggpw"):
-            encsel.solve(examples / name, encoding=encoding)
+    load_kernels()
     for _, solve, _ in SOLVERS.values():
-        solve(encsel.read_model(examples / "knapsack.opb"))
+        solve(encsel.read_model(EXAMPLES / "knapsack.opb"))
     # Exact takes over these signals. After one it would fail every later run, and the benchmark would go on.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
@@ -80,7 +90,7 @@ def warm_up():
 
 def verdicts(known, timings):
     """For each solver: settled, time, failed or wrong. Without a known answer the majority's counts."""
-    answers = {name: tuple(timing.result) for name, timing in timings.items() if not timing.timed_out}
+    answers = {name: tuple(timing.result[:2]) for name, timing in timings.items() if not timing.timed_out}
     votes = Counter(reversed(answers.values()))  # a tie goes against us
     truth = known or max(votes, key=votes.get, default=None)
     unanswered = {name: FAILED if timing.result else "time" for name, timing in timings.items()}
@@ -128,6 +138,9 @@ def rows(setting):
     ours = runs.pop("encsel")
     case = f"{len(ours)} problems, {limit:g} s each"
     yield Row(f"{case}: wrong answers or crashes", "problems", count(ours, "wrong", FAILED), target="0")
+    settled = [record for record in ours if record["verdict"] == "settled"]
+    share = sum(record["answer"][2] for record in settled) / sum(record["seconds"] for record in settled)
+    yield Row(f"{case}: features and prediction", "% of the settled runs' time", 100 * share, target="5")
     for name, theirs in runs.items():
         peaks = [max(record["peak_mb"] or 0 for record in each) for each in (ours, theirs)]
         note = f"it failed on {count(theirs, FAILED)} and was wrong on {count(theirs, 'wrong')}"

@@ -2,9 +2,14 @@
 
 import csv
 import os
+from pathlib import Path
 
 from generated import write_instances
 
+import encsel
+from encsel.collecting.trial import load_kernels as load_encodings
+
+EXAMPLES = Path(__file__).parent.parent / "examples"
 SETTLED = ("SAT", "UNSAT", "OPTIMAL")
 ORIGIN = "the MiniZinc Benchmark Suite and RoundingSat's test instances"
 QUICK_STRIDE = 64
@@ -19,6 +24,14 @@ def instances(setting):
         rows = list(csv.DictReader(file))
     stride = int(os.environ.get("ENCSEL_STRIDE") or (QUICK_STRIDE if setting.quick else 1))
     return {folder / row["file"]: _answer(row) for row in rows[::stride]}
+
+
+def load_kernels():
+    """Those of the encodings, the selector and branch and bound, so that no timed run loads one."""
+    load_encodings()
+    for name in ("money.fzn", "knapsack.opb"):
+        encsel.solve(EXAMPLES / name)
+        encsel.encode(EXAMPLES / name)
 
 
 def _answer(row):

@@ -1,11 +1,9 @@
 """A loaded program and the questions that it answers."""
 
-import gc
 import math
 import os
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,6 +12,7 @@ import numpy as np
 
 from combicore.arrays import as_count
 from combicore.errors import CombiError, InputError
+from combicore.garbage import collector_paused
 from dplastar.heuristics import Heuristic, HeuristicName, Ranking
 from dplastar.inference.bounds import Stop
 from dplastar.inference.exact import Signed, declared_evidence, declared_queries, signed
@@ -36,7 +35,6 @@ Query = str | Term
 Queries = Query | Iterable[Query] | None
 Evidence = Mapping[Any, bool] | None
 MAX_COUNT = 2**40
-_MANY_OBJECTS = 50_000
 
 
 class Program:
@@ -161,23 +159,8 @@ def search_plan(heuristic: Ranking, seconds: float | None) -> Plan:
     return Plan(heuristic, deadline=math.inf if seconds is None else time.monotonic() + seconds)
 
 
-@contextmanager
-def _without_collection() -> Iterator[None]:
-    """Loading makes millions of objects and no cycles. Looking for some would double its time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if gc.get_count()[0] > _MANY_OBJECTS and not gc.get_freeze_count():
-            gc.freeze()  # these two move them to the oldest generation, past the scans of young objects
-            gc.unfreeze()
-        if was_enabled:
-            gc.enable()
-
-
 def load_image(source: Source, builtins: Mapping[Signature, Builtin], libraries: Iterable[str] = ()) -> Image:
-    with _without_collection():
+    with collector_paused():
         return build_image(read_program(source, libraries), builtins.keys() - DECLINED.keys())
 
 

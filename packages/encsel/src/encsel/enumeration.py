@@ -15,6 +15,7 @@ from encsel.readers import as_model
 from encsel.result import Result, Solution, Status, Stop, checked
 from encsel.search.incumbent import Incumbent
 from encsel.search.session import new_solver, solve_formula
+from encsel.selection.policy import AnySelector, Policy
 from encsel.translate.translator import Translator
 
 _MAX_SOLUTIONS = 2**63
@@ -29,6 +30,7 @@ def solve_all(
     memory_limit: float | None = None,
     on_solution: OnSolution | None = None,
     solution_limit: int | None = None,
+    selector: AnySelector = None,
 ) -> Result:
     """Find every solution, or every optimal one. The arguments are those of `solve`.
 
@@ -36,7 +38,7 @@ def solve_all(
     or, without that, into the result's `solutions`. They are all there if `stopped_by` is None.
     """
     limits = Limits(time_limit, memory_limit)
-    run = Run(encoding, seed, threads, limits)
+    run = Run(Policy.of(encoding, selector), seed, threads, limits)
     most = _MAX_SOLUTIONS if solution_limit is None else solution_limit
     listing = _Listing(run, limits, on_solution, as_count(most, "solution_limit", 1, _MAX_SOLUTIONS))
     with limits.enforced():
@@ -72,8 +74,8 @@ class _Listing:
     def _list(self, model: Model, restricted: Model) -> None:
         shown = model.named_variables() or range(len(model.domains))
         problem = presolve(restricted, self._limits, kept=shown)
-        translator = self._translator = Translator(problem, self._run.configuration)
-        translator.translate(self._limits)
+        translator = self._translator = Translator(problem)
+        translator.translate(self._run.policy.choose, self._limits)
         integers = [translator.views[variable] for variable in sorted(problem.kept)]
         with new_solver(self._run.seed) as solver:
             while (found := solve_formula(solver, translator.formula, [], self._limits).model) is not None:

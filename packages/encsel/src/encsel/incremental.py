@@ -17,6 +17,7 @@ from encsel.presolve.problem import Infeasible, Problem
 from encsel.result import Result, Status, Stop
 from encsel.search.incumbent import Incumbent
 from encsel.search.session import new_solver, solve_formula
+from encsel.selection.policy import AnySelector, Policy
 from encsel.translate.translator import Translator
 
 Assumption = Condition | Variable
@@ -25,12 +26,19 @@ Assumption = Condition | Variable
 class Solver:
     """Follows a model: variables and constraints that are added to it count from the next `solve`."""
 
-    def __init__(self, model: Model, encoding: str = "auto", seed: int = 0, threads: int = 1) -> None:
+    def __init__(
+        self,
+        model: Model,
+        encoding: str = "auto",
+        seed: int = 0,
+        threads: int = 1,
+        selector: AnySelector = None,
+    ) -> None:
         if not isinstance(model, Model):
             raise InputError(f"expected a Model, such as read_model gives, not {model!r}")
         self.model = model
-        self._settings = encoding, seed, threads
-        self._template = Run(encoding, seed, threads, Limits())
+        self._settings = Policy.of(encoding, selector), seed, threads
+        self._template = Run(*self._settings, Limits())
         self._encoded: tuple[Translator, SatSolver] | None = None
         self._constraints: list[Constraint] = []
         self._domains: list[Domain] = []
@@ -102,10 +110,8 @@ class Solver:
         additions.objective = None
         is_intact = additions.constraints[:known] == self._constraints
         if encoded is None or not is_intact or additions.domains[: len(self._domains)] != self._domains:
-            translator = Translator(
-                presolve(additions, limits, kept=range(count)), self._template.configuration
-            )
-            translator.translate(limits)
+            translator = Translator(presolve(additions, limits, kept=range(count)))
+            translator.translate(self._template.policy.choose, limits)
             encoded, self._guards = (translator, new_solver(self._template.seed)), {}
         else:
             del additions.constraints[:known]

@@ -1,6 +1,5 @@
 """What stops a run early: time, memory and Ctrl-C."""
 
-import gc
 import math
 import threading
 import time
@@ -11,23 +10,12 @@ from numba.core.event import Listener, install_listener
 
 from combicore.deadline import Deadline, OutOfTime
 from combicore.errors import InputError
+from combicore.garbage import collector_paused
 from encsel.result import Stop
 
 _MEGABYTE = 2**20
 _POLL_SECONDS = 0.05
 _RESERVE = 0.04  # the share of the machine's memory that a run always leaves free
-
-
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    """A model is millions of small objects without cycles, which the collector would keep visiting."""
-    was_collecting = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_collecting:
-            gc.enable()
 
 
 class Limits(Deadline):

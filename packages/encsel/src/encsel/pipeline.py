@@ -7,7 +7,6 @@ from combicore.arrays import as_count
 from combicore.csp.model import Model
 from combicore.errors import LimitError
 from combicore.files import StrPath
-from encsel.encodings.configuration import Configuration
 from encsel.limits import Limits
 from encsel.lp.search import linear_search
 from encsel.presolve import presolve
@@ -15,7 +14,8 @@ from encsel.presolve.problem import Infeasible
 from encsel.readers import as_model
 from encsel.result import Result, Status, Stop
 from encsel.search.incumbent import Incumbent
-from encsel.search.race import Race, line_up
+from encsel.search.race import Race
+from encsel.selection.policy import AnySelector, Policy
 from encsel.translate.translator import Translator
 
 MAX_THREADS = 256
@@ -32,15 +32,16 @@ def solve(
     threads: int = 1,
     memory_limit: float | None = None,
     on_solution: OnSolution | None = None,
+    selector: AnySelector = None,
 ) -> Result:
     """Solve a model, or a FlatZinc or OPB file.
 
     After `time_limit` seconds, reading included, at `memory_limit` megabytes or on Ctrl-C, the result holds
-    the best solution so far. `encoding` is auto, one of the nine, or a pair `<LI>_<PB>` for integer and for
-    Boolean sums. `on_solution` is called with each solution that is better than the last.
+    the best solution so far. `encoding` is one of the nine, a pair `<LI>_<PB>` for integer and for Boolean
+    sums, or auto, which asks `selector`. `on_solution` is called with each better solution.
     """
     limits = Limits(time_limit, memory_limit)
-    run = Run(encoding, seed, threads, limits)
+    run = Run(Policy.of(encoding, selector), seed, threads, limits)
     with limits.enforced():
         run.search(Incumbent(as_model(problem, limits), on_solution))
     return run.result()
@@ -49,8 +50,8 @@ def solve(
 class Run:
     """The stages keep their results here, so that stopping between any two loses nothing."""
 
-    def __init__(self, encoding: str, seed: int, threads: int, limits: Limits) -> None:
-        self.configuration = Configuration.parse(encoding)
+    def __init__(self, policy: Policy, seed: int, threads: int, limits: Limits) -> None:
+        self.policy = policy
         self.seed = as_count(seed, "seed", 0, MAX_SEED)
         self._threads = as_count(threads, "threads", 1, MAX_THREADS)
         self._limits = limits
@@ -65,8 +66,8 @@ class Run:
             incumbent.exhaust()
             return
         # Whoever names an encoding wants to see it at work, so branch and bound stays out.
-        is_free = self.configuration == Configuration()
-        self._race = Race(line_up(self.configuration, self._threads), self.seed, incumbent, self._limits)
+        is_free = self.policy.named is None
+        self._race = Race(self.policy, self._threads, self.seed, incumbent, self._limits)
         try:
             self._race.run(problem, linear_search(problem, incumbent, self.seed) if is_free else None)
         except LimitError:
@@ -87,5 +88,6 @@ def with_statistics(
     result = replace(result, seconds=limits.elapsed, stopped_by=None if is_finished else limits.reason)
     if translator is None:
         return result
-    formula, used = translator.formula, dict(translator.sums.used)
-    return replace(result, variables=formula.num_vars, clauses=formula.num_clauses, encodings=used)
+    formula, sums = translator.formula, translator.sums
+    result = replace(result, configuration=str(sums.configuration), encodings=dict(sums.used))
+    return replace(result, variables=formula.num_vars, clauses=formula.num_clauses)

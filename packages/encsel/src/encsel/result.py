@@ -48,6 +48,8 @@ class Result:
     seconds: float = 0.0
     variables: int = 0
     clauses: int = 0
+    configuration: str | None = None
+    """That of the first thread, unless the problem was settled before it was encoded."""
     encodings: Mapping[str, int] = field(default_factory=dict)
     """How many linear constraints each encoding took."""
 

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from combicore.arrays import Bools, Int32s, Int64s, as_count, as_integers, offsets_of
 from combicore.errors import InputError
+from combicore.garbage import collector_paused
 
 MAX_VARIABLE = 2**31 - 1
 
@@ -74,7 +75,8 @@ class CNF:
 
     def to_lists(self) -> list[list[int]]:
         literals = self.literals.tolist()
-        return [literals[start:end] for start, end in pairwise(self.offsets.tolist())]
+        with collector_paused():
+            return [literals[start:end] for start, end in pairwise(self.offsets.tolist())]
 
     def to_pysat(self) -> Any:
         """A copy as a `pysat.formula.CNF`. Needs the `sat` extra."""

@@ -79,3 +79,12 @@ def check_writable(path: StrPath) -> None:
         raise FileError("cannot write it: it is a folder", path)
     if not os.access(target.parent, os.W_OK):
         raise FileError("cannot write it: its folder is missing or read-only", path)
+
+
+def make_folder(path: StrPath) -> Path:
+    """The folder, made with its parents if it is missing."""
+    try:
+        Path(path).mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise FileError(f"cannot make the folder: {error.strerror}", path) from error
+    return Path(path)

@@ -11,14 +11,15 @@ from combicore.deadline import Deadline
 from combicore.dimacs import write_dimacs
 from combicore.errors import InputError
 from combicore.files import StrPath, check_writable
+from combicore.garbage import collector_paused
 from encsel.dimacs.variable_map import Spelling, VariableMap
-from encsel.encodings.configuration import Configuration
+from encsel.encodings.formula import Formula
 from encsel.encodings.sink import TRUE
 from encsel.enumeration import held_to
-from encsel.limits import collector_paused
 from encsel.presolve import presolve
 from encsel.presolve.problem import Infeasible
 from encsel.readers import as_model
+from encsel.selection.policy import AnySelector, Policy
 from encsel.translate.integers import BinaryInteger, Integer
 from encsel.translate.translator import Translator
 
@@ -28,12 +29,14 @@ class Encoded(NamedTuple):
     variable_map: VariableMap
 
 
-def encode(problem: Model | StrPath, encoding: str = "auto", bound: int | None = None) -> Encoded:
+def encode(
+    problem: Model | StrPath, encoding: str = "auto", bound: int | None = None, selector: AnySelector = None
+) -> Encoded:
     """A formula that has a model for each solution, as far as the named variables tell them apart.
 
     A formula has no objective. With `bound`, it allows only solutions that are at least that good.
     """
-    configuration, deadline = Configuration.parse(encoding), Deadline()
+    policy = Policy.of(encoding, selector)
     with collector_paused():
         model = as_model(problem)
         if bound is None:
@@ -43,18 +46,25 @@ def encode(problem: Model | StrPath, encoding: str = "auto", bound: int | None =
             raise InputError("a bound needs a problem with an objective")
         else:
             held = held_to(model, ">=" if model.objective.maximize else "<=", as_integer(bound))
-        named = model.named_variables()
         try:
-            translator = Translator(presolve(held, deadline, kept=named), configuration)
+            formula, variable_map = _translated(model, held, policy)
         except Infeasible:
             return Encoded(CNF.from_lists([[1], [-1]]), VariableMap(model, {}, [], 1))
-        translator.translate(deadline)
-        views = {variable: translator.views[variable] for variable in named} | translator.views
-        spellings = {variable: _spelling(integer) for variable, integer in views.items()}
-        for variable, domain in enumerate(translator.problem.domains):
-            spellings.setdefault(variable, Spelling(domain.low, [], []))
-        cnf = translator.formula.take_as_one()
-        return Encoded(cnf, VariableMap(model, spellings, translator.problem.eliminated, cnf.num_vars))
+        return Encoded(formula.take_as_one(), variable_map)
+
+
+def _translated(model: Model, held: Model, policy: Policy) -> tuple[Formula, VariableMap]:
+    named, deadline = model.named_variables(), Deadline()
+    translator = Translator(presolve(held, deadline, kept=named))
+    translator.translate(policy.choose, deadline)
+    problem, formula, views = translator.problem, translator.formula, translator.views
+    views.update({variable: views[variable] for variable in named})
+    del translator  # with each view freed as it is spelt, the map takes no more memory than they did
+    spellings = {
+        variable: _spelling(views.pop(variable)) if variable in views else Spelling(domain.low, [], [])
+        for variable, domain in enumerate(problem.domains)
+    }
+    return formula, VariableMap(model, spellings, problem.eliminated, formula.num_vars)
 
 
 def encode_to_files(
@@ -63,6 +73,7 @@ def encode_to_files(
     map_path: StrPath,
     encoding: str = "auto",
     bound: int | None = None,
+    selector: AnySelector = None,
 ) -> Encoded:
     """`encode`, and write the formula as DIMACS and the map as JSON."""
     paths = [cnf_path, map_path] if isinstance(problem, Model) else [cnf_path, map_path, problem]
@@ -70,7 +81,7 @@ def encode_to_files(
         raise InputError("the problem, the formula and the map must be three different files")
     check_writable(cnf_path)
     check_writable(map_path)
-    encoded = encode(problem, encoding, bound)
+    encoded = encode(problem, encoding, bound, selector)
     write_dimacs(encoded.cnf, cnf_path)
     encoded.variable_map.save(map_path)
     return encoded

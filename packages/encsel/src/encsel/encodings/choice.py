@@ -1,13 +1,13 @@
 """Which encodings to try on a constraint, and how large each may get.
 
-`tree` and `mdd` propagate best but can grow with the weights, so `auto` tries them under a size limit. What
-does not fit goes to `ggpw` or, if even that is large, to `gmto`, which is the smallest.
+`tree` and `mdd` propagate best but can grow with the weights, so `bysize` tries them under a size limit.
+What does not fit goes to `ggpw` or, if even that is large, to `gmto`, which is the smallest.
 """
 
 from collections.abc import Sequence
 
 from encsel.encodings import ggpw
-from encsel.encodings.configuration import AUTO
+from encsel.encodings.configuration import BY_SIZE
 from encsel.encodings.normal_form import Group
 
 MAX_NAMED_CLAUSES = 5 * 10**6
@@ -40,7 +40,7 @@ def fallback(groups: Sequence[Group]) -> str:
 
 def candidates(name: str, groups: Sequence[Group]) -> tuple[str, ...]:
     """The encodings to try before the fallback, in order."""
-    if name != AUTO:
+    if name != BY_SIZE:
         return (name,)
     if len(groups) <= _FEW_GROUPS or len({group.weights[0] for group in groups}) == 1:
         return "tree", "mdd"

@@ -59,6 +59,8 @@ class Exclusions:
 
     def regroup(self, groups: Sequence[Group]) -> tuple[int, Sequence[Group]]:
         """The same sum as a constant and groups, with single literals gathered greedily."""
+        if not self._sets_of and self._mutexes is None:
+            return 0, groups
         ungrouped, gathered, constant = dict(enumerate(groups)), [], 0
         for members, is_exact in chain(self._in_recorded_sets(ungrouped), self._in_cliques(ungrouped)):
             shift, group = self._gather({x: ungrouped.pop(at) for x, at in members.items()}, is_exact)

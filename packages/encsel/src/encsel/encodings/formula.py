@@ -5,15 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from combicore.arrays import Int32s, offsets_of
+from combicore.arrays import Int32s
 from combicore.cnf import CNF
 from combicore.errors import LimitError
-from encsel.encodings.sink import FALSE, FIRST_CELL, TRUE, pack
+from encsel.encodings.sink import FALSE, FIRST_CELL, TRUE, as_array, pack
 
 MAX_CLAUSES = 10**8
 MAX_CONSTRAINT_CLAUSES = 2 * 10**7
 """One kernel call cannot be interrupted, and writes this many in a fraction of a second."""
 _BLOCK_CELLS = 2**21
+_STREAM_CELLS = 2**16  # a short list is still in the processor's cache when it is packed
 
 Kernel = Callable[..., Any]
 
@@ -61,13 +62,13 @@ class Formula:
     def add(self, *clause: int) -> None:
         self._stream += clause
         self._stream.append(0)
-        if len(self._stream) > _BLOCK_CELLS:
+        if len(self._stream) > _STREAM_CELLS:
             self._pack_stream()
 
     def extend(self, cells: list[int]) -> None:
         """Add clauses that each end in 0."""
         self._stream += cells
-        if len(self._stream) > _BLOCK_CELLS:
+        if len(self._stream) > _STREAM_CELLS:
             self._pack_stream()
 
     def both(self, first: int, second: int) -> int:
@@ -112,14 +113,19 @@ class Formula:
         blocks = self.take()
         if len(blocks) == 1:
             return CNF.unchecked(blocks[0].literals, blocks[0].offsets, self.num_vars)
-        blocks.append(CNF.from_lists([]))
-        literals = np.concatenate([block.literals for block in blocks])
-        offsets = offsets_of(np.concatenate([np.diff(block.offsets) for block in blocks]))
+        literals = np.empty(sum(len(block.literals) for block in blocks), np.int32)
+        offsets = np.zeros(sum(block.num_clauses for block in blocks) + 1, np.int64)
+        end, last = len(literals), len(offsets)
+        while blocks:  # each is freed once it is copied
+            block = blocks.pop()
+            start, first = end - len(block.literals), last - block.num_clauses
+            literals[start:end], offsets[first:last] = block.literals, block.offsets[1:] + start
+            end, last = start, first
         return CNF.unchecked(literals, offsets, self.num_vars)
 
     def _pack_stream(self) -> None:
         if self._stream:
-            self._pack(np.array(self._stream, np.int32))
+            self._pack(as_array(self._stream, np.int32))
             self._stream.clear()
 
     def _pack_sink(self) -> None:

@@ -7,8 +7,8 @@ only with the logarithm of the weights, and the kernel sees bits alone, so weigh
 With variables for the tare's bits, one circuit serves every bound (Paxian, Reimer and Becker).
 """
 
-from collections.abc import Iterator, Sequence
-from functools import reduce
+from collections.abc import Sequence
+from functools import lru_cache, reduce
 from itertools import chain
 from operator import or_
 
@@ -21,6 +21,8 @@ from encsel.encodings.formula import Formula
 from encsel.encodings.normal_form import Group, Inequality, part_literals
 from encsel.encodings.sink import FALSE, TRUE
 
+_REMEMBERED_WEIGHTS = 4096
+
 
 def encode(formula: Formula, inequality: Inequality, limit: int) -> None:
     groups, bound, guard = inequality
@@ -32,12 +34,13 @@ def encode(formula: Formula, inequality: Inequality, limit: int) -> None:
 
 def estimate(groups: Sequence[Group]) -> int:
     """Roughly how many clauses `encode` would write."""
-    widths = [reduce(or_, group.weights).bit_count() for group in groups]
-    per_bucket = sum(widths) // (top_bit(groups) + 1)
-    selectors = sum(width * len(group.weights) // 2 for width, group in zip(widths, groups, strict=True))
-    return selectors + sum(widths) * min(
-        2 * per_bucket + 4, MAX_PAIRS_PER_OUTPUT * per_bucket.bit_length() // 2
-    )
+    inputs = selectors = any_bits = 0
+    for weights, _, _ in groups:
+        bits = weights[0] if len(weights) == 1 else reduce(or_, weights)
+        inputs, selectors = inputs + bits.bit_count(), selectors + bits.bit_count() * len(weights) // 2
+        any_bits |= bits
+    per_bucket = inputs // any_bits.bit_length()
+    return selectors + inputs * min(2 * per_bucket + 4, MAX_PAIRS_PER_OUTPUT * per_bucket.bit_length() // 2)
 
 
 class Watchdog:
@@ -73,10 +76,9 @@ def reaches(outputs: Sequence[int], units: int) -> int:
     return outputs[units - 1] if units <= len(outputs) else FALSE
 
 
-def _set_bits(weight: int) -> Iterator[int]:
-    while weight:
-        yield (weight & -weight).bit_length() - 1
-        weight &= weight - 1
+@lru_cache(maxsize=_REMEMBERED_WEIGHTS)
+def _set_bits(weight: int) -> list[int]:
+    return [bit for bit, digit in enumerate(reversed(f"{weight:b}")) if digit == "1"]
 
 
 def bit_literals(formula: Formula, group: Group) -> dict[int, int]:

@@ -18,6 +18,10 @@ from encsel.encodings.sink import FALSE, TRUE, can_afford, emit, fresh
 from encsel.encodings.sorted_sets import distinct, first_at_least
 
 _EDGES_PER_CLAUSE = 3  # merging is not expected to save more than this
+_NARROW_LAYER = 64
+
+Layer = tuple[Int64s, Int64s]
+"""Ascending budgets, and the node for each."""
 
 
 def encode(formula: Formula, inequality: Inequality, limit: int) -> None:
@@ -43,17 +47,34 @@ def _next_budgets(budgets: Int64s, weights: Int64s, rest: int) -> Int64s:
 
 
 @kernel
+def _edges_ahead(budgets: Int64s, weights: Int64s, offsets: Int64s, rest: int) -> int:
+    """At least this many leave a layer's `budgets` and those below: the ones along a single path."""
+    edges = spent = 0
+    for layer in range(len(offsets) - 1):
+        still_open = first_at_least(budgets, spent + rest) - first_at_least(budgets, spent)
+        edges += still_open * (offsets[layer + 1] - offsets[layer])
+        top = weights[offsets[layer + 1] - 1]
+        rest -= top
+        if 2 * (budgets[len(budgets) // 2] - spent) > rest + top:
+            spent += top
+    return edges
+
+
+@kernel(_nrt=False)
 def _encode_layer(
-    sink: Int32s, budgets: Int64s, group: tuple[Int64s, Int64s, bool], below: tuple[Int64s, Int64s]
-) -> Int64s:
-    """The node for each budget, given the budgets and nodes of the layer `below`."""
-    weights, literals, is_ladder = group
-    nodes, children = np.empty(len(budgets), np.int64), np.zeros(len(weights), np.int64)
+    sink: Int32s, layer: Layer, group: tuple[Int64s, Int64s, bool], below: Layer, cursors: Int64s
+) -> None:
+    """Fill in a layer's nodes. `cursors` has two rows of zeros, with a cell for each weight."""
+    (budgets, nodes), (weights, literals, is_ladder) = layer, group
+    found, children = cursors[0], cursors[1]
     for position, budget in enumerate(budgets):
         is_new = False
         for member, weight in enumerate(weights):
-            found = first_at_least(below[0], budget - weight)
-            child = FALSE if budget < weight else below[1][found] if found < len(below[1]) else TRUE
+            at = found[member]
+            while at < len(below[0]) and below[0][at] < budget - weight:
+                at += 1
+            found[member] = at
+            child = FALSE if budget < weight else below[1][at] if at < len(below[1]) else TRUE
             is_new |= child != children[member]
             children[member] = child
         if not is_new:
@@ -65,7 +86,6 @@ def _encode_layer(
             for member in range(len(weights)):
                 if member == 0 or children[member] != children[member - 1 if is_ladder else 0]:
                     emit(sink, (-node, -literals[member], children[member]))
-    return nodes
 
 
 @kernel
@@ -80,9 +100,12 @@ def _encode(
     guard: int,
 ) -> None:
     """`rest` is the greatest value of the sum, which must exceed `bound`."""
-    budgets, edges = [np.full(1, bound, np.int64)], 0
+    budgets, edges, widest = [np.full(1, bound, np.int64)], 0, _NARROW_LAYER
     for layer in range(len(is_ladder)):
         members = weights[offsets[layer] : offsets[layer + 1]]
+        if len(budgets[layer]) > 2 * widest:
+            widest, ahead = len(budgets[layer]), _edges_ahead(budgets[layer], weights, offsets[layer:], rest)
+            can_afford(sink, (edges + ahead) // _EDGES_PER_CLAUSE)
         edges += len(budgets[layer]) * len(members)
         if not can_afford(sink, edges // _EDGES_PER_CLAUSE):
             return
@@ -92,5 +115,8 @@ def _encode(
     for layer in range(len(is_ladder) - 1, -1, -1):
         start, end = offsets[layer], offsets[layer + 1]
         group = (weights[start:end], literals[start:end], is_ladder[layer])
-        nodes = _encode_layer(sink, budgets[layer], group, (budgets[layer + 1], nodes))
+        below, nodes = (budgets[layer + 1], nodes), np.empty(len(budgets[layer]), np.int64)
+        _encode_layer(sink, (budgets[layer], nodes), group, below, np.zeros((2, end - start), np.int64))
+        if not can_afford(sink, 0):
+            return
     emit(sink, (-guard, nodes[0]))

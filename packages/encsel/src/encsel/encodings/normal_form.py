@@ -15,7 +15,7 @@ import numpy as np
 
 from combicore.arrays import Int64s
 from encsel.encodings.formula import Formula, TooLarge
-from encsel.encodings.sink import FALSE, TRUE
+from encsel.encodings.sink import FALSE, TRUE, as_array
 
 _MAX_KERNEL_SUM = 2**62
 
@@ -41,7 +41,7 @@ def weighted(coefficient: int, literal: int) -> tuple[int, Group]:
 
 def reach(groups: Sequence[Group]) -> int:
     """The greatest value of the sum."""
-    return sum(group.weights[-1] for group in groups)
+    return sum([group.weights[-1] for group in groups])
 
 
 def common_divisor(groups: Sequence[Group]) -> int:
@@ -72,13 +72,17 @@ def normalise(formula: Formula, inequality: Inequality) -> Inequality | None:
     if bound < 0:
         formula.add(-guard)
         return None
-    groups = forbid_heavy_literals(formula, groups, bound, guard)
-    excess = reach(groups) - bound
-    if excess <= 0:
+    tops = [group.weights[-1] for group in groups]
+    if max(tops, default=0) > bound:
+        groups = forbid_heavy_literals(formula, groups, bound, guard)
+        tops = [group.weights[-1] for group in groups]
+    if (excess := sum(tops) - bound) <= 0:
         return None
-    groups = [_saturated(group, excess) for group in groups]
+    if max(tops) > excess:
+        groups = [_saturated(group, excess) for group in groups]
+        bound = reach(groups) - excess
     divisor = common_divisor(groups)
-    return Inequality(divided(groups, divisor), (reach(groups) - excess) // divisor, guard)
+    return Inequality(divided(groups, divisor), bound // divisor, guard)
 
 
 def forbid_heavy_literals(formula: Formula, groups: Sequence[Group], bound: int, guard: int) -> list[Group]:
@@ -111,23 +115,27 @@ def part_literals(formula: Formula, group: Group, parts_of: Callable[[int], Iter
     literals: dict[int, int] = defaultdict(formula.fresh)
     # A step of a ladder counts only if it is the highest that is true.
     higher = [*group.literals[1:], FALSE] if group.is_ladder else [FALSE] * len(group.literals)
+    cells: list[int] = []
     for weight, literal, above in zip(group.weights, group.literals, higher, strict=True):
         for part in parts_of(weight):
-            formula.add(-literal, above, literals[part])
+            cells += (-literal, above, literals[part], 0)
+    formula.extend(cells)
     return dict(literals)
 
 
 def to_arrays(groups: Sequence[Group]) -> tuple[Int64s, Int64s, Int64s]:
     """Weights, literals and where each group starts, with weight 0 and literal TRUE leading each."""
-    if sum(group.weights[-1] for group in groups if group.weights) >= _MAX_KERNEL_SUM:
-        raise TooLarge("the sum does not fit 64 bits")
     weights: list[int] = []
     literals: list[int] = []
-    offsets = [0]
-    for group in groups:
+    offsets, total = [0], 0
+    for own_weights, own_literals, _ in groups:
         weights.append(0)
-        weights += group.weights
+        weights += own_weights
         literals.append(TRUE)
-        literals += group.literals
+        literals += own_literals
         offsets.append(len(weights))
-    return np.array(weights, np.int64), np.array(literals, np.int64), np.array(offsets, np.int64)
+        total += weights[-1]
+    if total >= _MAX_KERNEL_SUM:
+        raise TooLarge("the sum does not fit 64 bits")
+    cells = as_array(weights + literals + offsets, np.int64)
+    return cells[: len(weights)], cells[len(weights) : -len(offsets)], cells[-len(offsets) :]

@@ -4,9 +4,13 @@ A sink is one int32 array: the cells of `Header`, then clauses that each end in 
 goes on counting, so that the caller can grow it and run the kernel again, or just read off the size.
 """
 
+import struct
 from enum import IntEnum
 
-from combicore.arrays import Int32s, Int64s
+import numpy as np
+from numpy.typing import NDArray
+
+from combicore.arrays import Int32s, Int64s, Integer
 from combicore.cnf import MAX_VARIABLE
 from combicore.jit import kernel
 
@@ -25,13 +29,20 @@ class Header(IntEnum):
 FIRST_CELL = len(Header)
 
 
+def as_array(integers: list[int], dtype: type[Integer]) -> NDArray[Integer]:
+    """Faster than NumPy's own conversion of a list."""
+    array = np.empty(len(integers), dtype)
+    struct.pack_into(f"{len(integers)}{array.dtype.char}", array.data, 0, *integers)
+    return array
+
+
 @kernel
 def fresh(sink: Int32s) -> int:
     sink[Header.VARIABLES.value] += 1
     return sink[Header.VARIABLES.value] + 0
 
 
-@kernel
+@kernel(_nrt=False)
 def emit(sink: Int32s, clause: tuple[int, ...]) -> None:
     """Write a clause, less its FALSE literals, unless it has a TRUE one."""
     end = sink[Header.END.value] + 0

@@ -59,15 +59,18 @@ def _literal_at(literals: Int64s, position: int) -> int:
     return literals[position] if position < len(literals) else FALSE
 
 
-@kernel
+@kernel(_nrt=False)
 def _link_upwards(sink: Int32s, left: Node, right: Node, total: Node, guard: int, definer: int) -> None:
     """left + right ≤ total. `guard` switches the clauses that forbid, and `definer` those that define."""
     for i in range(len(left[0])):
         if not can_afford(sink, 0):
             return
-        reached = 0
+        reached = position = 0
         for j in range(len(right[0])):
-            position = first_at_least(total[0], left[0][i] + right[0][j])
+            value = left[0][i] + right[0][j]
+            position += total[0][position] < value  # one step is enough where the sums are dense
+            if position < len(total[0]) and total[0][position] < value:
+                position = first_at_least(total[0], value)
             if position == len(total[0]):
                 emit(sink, (-guard, -left[1][i], -right[1][j], FALSE))
                 break

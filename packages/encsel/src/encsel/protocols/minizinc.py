@@ -11,7 +11,7 @@ from typing import NamedTuple
 from combicore.csp.model import Model, Output
 from combicore.deadline import Deadline
 from combicore.errors import FileError
-from combicore.files import StrPath, read_text, write_bytes
+from combicore.files import StrPath, make_folder, read_text, write_bytes
 from encsel.encodings.configuration import AUTO
 from encsel.enumeration import solve_all
 from encsel.limits import Limits
@@ -42,16 +42,13 @@ def register(folder: StrPath | None = None) -> Path:
         "stdFlags": ["-a", "-f", "-i", "-n", "-p", "-r", "-s", "-t"],
         "extraFlags": [
             ["--encoding", "auto, an encoding, or <LI>_<PB>", "string", AUTO],
+            ["--selector", "A file from encsel train", "string", ""],
             ["--memory-limit", "Stop at this many megabytes", "int", "0"],
         ],
         "supportsFzn": True,
         "needsSolns2Out": True,
     }
-    path = Path(folder or Path.home() / ".minizinc" / "solvers") / "encsel.msc"
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise FileError(f"cannot make the folder: {error.strerror}", path.parent) from error
+    path = make_folder(folder or Path.home() / ".minizinc" / "solvers") / "encsel.msc"
     write_bytes(path, json.dumps(configuration, indent=2, ensure_ascii=False).encode())
     return path
 
@@ -73,6 +70,7 @@ def run(
     seed: int,
     threads: int,
     memory_limit: float | None,
+    selector: StrPath | None,
 ) -> None:
     """Solve a FlatZinc file, and print what the FlatZinc specification asks of a solver."""
     model, limits = None, Limits(deadline.remaining, memory_limit)
@@ -89,9 +87,9 @@ def run(
     is_listing = model.objective is None and (wanted.everything or wanted.solution_limit is not None)
     is_showing_each = is_listing or wanted.everything or wanted.intermediate
     if is_listing:
-        result = solve_all(*settings, show, wanted.solution_limit or None)
+        result = solve_all(*settings, show, wanted.solution_limit or None, selector)
     else:
-        result = solve(*settings, show if is_showing_each else None)
+        result = solve(*settings, show if is_showing_each else None, selector)
     if result.values is not None and not is_showing_each:
         show(result)
     if result.values is None:

@@ -7,7 +7,7 @@ from encsel.protocols import competition
 from encsel.result import Result
 
 _REPORTED = ("status", "objective", "solution", "bound", "stopped_by", "interrupted")
-_MEASURED = ("seconds", "variables", "clauses", "encodings")
+_MEASURED = ("seconds", "variables", "clauses", "configuration", "encodings")
 
 
 def as_json(result: Result, is_listing: bool = False) -> dict[str, Any]:

@@ -1,38 +1,30 @@
 """Race configurations on threads. The solver runs without the GIL, and the incumbent carries the bounds."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from itertools import cycle, islice, pairwise
+from functools import partial
+from itertools import pairwise
 
 from combicore.deadline import Deadline, OutOfTime
 from combicore.errors import LimitError
-from encsel.encodings.configuration import AUTO, Configuration
 from encsel.limits import Heat
 from encsel.presolve.problem import Problem
 from encsel.search.incumbent import Incumbent
 from encsel.search.worker import Worker
+from encsel.selection.policy import Policy
 
 _POLL_SECONDS = 0.02
-# Each is as unlike those before it as can be.
-_RIVALS = ("tree_gmto", "ggpw_ggpw", "mdd_rggt", "gmto_tree", "rggt_mdd", "ggt_gswc", "gswc_ggt", "ggtd_glpw")
-
-
-def line_up(first: Configuration, threads: int) -> list[Configuration]:
-    """The configuration of each thread. Those that the user did not name keep to `auto`'s size limits."""
-    rivals = [Configuration.parse(name) for name in (AUTO, *_RIVALS)]
-    others = cycle(rival._replace(is_binding=False) for rival in rivals if rival != first)
-    return [first, *islice(others, threads - 1)]
 
 
 class Race:
     def __init__(
-        self, configurations: Sequence[Configuration], seed: int, incumbent: Incumbent, deadline: Deadline
+        self, policy: Policy, threads: int, seed: int, incumbent: Incumbent, deadline: Deadline
     ) -> None:
         self._heat = Heat(deadline)
         self.workers = [
-            Worker(configuration, seed + number, incumbent, self._heat)
-            for number, configuration in enumerate(configurations)
+            Worker(partial(policy.choose, thread=thread), seed + thread, incumbent, self._heat)
+            for thread in range(threads)
         ]
 
     def run(self, problem: Problem, rival: Iterator[float] | None) -> None:

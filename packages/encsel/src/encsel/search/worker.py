@@ -5,7 +5,6 @@ from collections.abc import Generator, Iterator
 from contextlib import closing
 
 from combicore.deadline import Deadline
-from encsel.encodings.configuration import Configuration
 from encsel.encodings.formula import TooLarge
 from encsel.encodings.normal_form import reach
 from encsel.presolve import presolve
@@ -14,6 +13,7 @@ from encsel.search.cores import CoreSearch
 from encsel.search.descent import Descent
 from encsel.search.incumbent import Incumbent
 from encsel.search.session import Patience, Session, new_solver
+from encsel.translate.survey import Choose
 from encsel.translate.translator import Translator
 
 # Cores go first, as they often finish before descent's circuit would have paid for itself.
@@ -24,12 +24,10 @@ _MIN_WIDTH_TO_RESTART = 200_000
 
 
 class Worker:
-    def __init__(
-        self, configuration: Configuration, seed: int, incumbent: Incumbent, deadline: Deadline
-    ) -> None:
+    def __init__(self, choose: Choose, seed: int, incumbent: Incumbent, deadline: Deadline) -> None:
         self.translator: Translator | None = None
         self.is_searching = threading.Event()
-        self._configuration = configuration
+        self._choose = choose
         self._seed = seed
         self._incumbent = incumbent
         self._deadline = deadline
@@ -47,8 +45,8 @@ class Worker:
     def _sat_steps(self, problem: Problem, is_alone: bool) -> Generator[float]:
         try:
             while True:
-                self.translator = Translator(problem, self._configuration)
-                self.translator.translate(self._deadline)
+                self.translator = Translator(problem)
+                self.translator.translate(self._choose, self._deadline)
                 self.is_searching.set()
                 with new_solver(self._seed) as solver:
                     session = Session(solver, self.translator, self._incumbent, self._deadline)

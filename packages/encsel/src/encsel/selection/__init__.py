@@ -1,1 +1,1 @@
-"""Learning which configuration to use from tables of features and run times."""
+"""Choosing a configuration with a trained selector. Nothing here imports scikit-learn."""

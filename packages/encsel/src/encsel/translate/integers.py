@@ -12,6 +12,9 @@ from encsel.encodings.formula import Formula
 from encsel.encodings.normal_form import Group, weighted
 from encsel.encodings.sink import FALSE, TRUE
 
+Multiple = tuple[int, list[Group]]
+"""A constant and ladders that add up to a multiple of an integer."""
+
 
 def holds(literal: int, model: Bools) -> bool:
     """Variables that the solver never saw are free, and count as false."""
@@ -21,21 +24,21 @@ def holds(literal: int, model: Bools) -> bool:
 
 
 class Integer(ABC):
-    __slots__ = ("_formula", "_value_literals", "domain", "size")
+    __slots__ = ("_formula", "_multiples", "_value_literals", "domain", "size")
 
     def __init__(self, formula: Formula, domain: Domain) -> None:
         self.domain = domain
         self.size = domain.size
         self._formula = formula
         self._value_literals: dict[int, int] = {}
+        self._multiples: dict[int, Multiple] = {}
 
     @abstractmethod
     def at_least(self, value: int) -> int:
         """The literal that is true exactly when this integer is `value` or more."""
 
     @abstractmethod
-    def ladders(self, coefficient: int) -> list[Group]:
-        """Ladders that add up to a multiple of this integer, less the constant of `as_ladders`."""
+    def _multiple(self, coefficient: int) -> Multiple: ...
 
     @abstractmethod
     def value_in(self, model: Bools) -> int: ...
@@ -43,6 +46,11 @@ class Integer(ABC):
     @abstractmethod
     def literals_in(self, model: Bools) -> list[int]:
         """Literals that are all true exactly when this integer has its value in `model`."""
+
+    def multiple(self, coefficient: int) -> Multiple:
+        if coefficient not in self._multiples:
+            self._multiples[coefficient] = self._multiple(coefficient)
+        return self._multiples[coefficient]
 
     def equals(self, value: int) -> int:
         """The literal for one value, made when it is first asked for."""
@@ -68,13 +76,12 @@ Term = tuple[int, Integer]
 class OrderInteger(Integer):
     """`steps[i]` is true when the integer is above its i-th value. A Boolean has one step."""
 
-    __slots__ = ("_ladders", "_tables", "steps")
+    __slots__ = ("_tables", "steps")
 
     def __init__(self, formula: Formula, domain: Domain, steps: Sequence[int] | None = None) -> None:
         super().__init__(formula, domain)
         self.steps = formula.fresh_ladder(self.size - 1) if steps is None else steps
         self._tables: dict[bool, Int64s] = {}
-        self._ladders: dict[int, list[Group]] = {}
 
     @classmethod
     def of_literal(cls, formula: Formula, literal: int) -> "OrderInteger":
@@ -88,14 +95,15 @@ class OrderInteger(Integer):
             (value - domain.low if domain.listed is None else bisect_left(domain.listed, value)) - 1
         ]
 
-    def ladders(self, coefficient: int) -> list[Group]:
+    def _multiple(self, coefficient: int) -> Multiple:
+        low, high = self.domain.low, self.domain.high
+        least = coefficient * (low if coefficient > 0 else high)
         if self.size == 2:
-            return [weighted(coefficient * (self.domain.high - self.domain.low), self.steps[0])[1]]
-        if coefficient not in self._ladders:
-            low, scale = self.domain.low, abs(coefficient)
-            ladder = Group([scale * (value - low) for value in self.domain.values[1:]], list(self.steps))
-            self._ladders[coefficient] = [ladder if coefficient > 0 else ladder.mirrored()]
-        return self._ladders[coefficient]
+            return least, [weighted(coefficient * (high - low), self.steps[0])[1]]
+        ladder = Group(
+            [abs(coefficient) * (value - low) for value in self.domain.values[1:]], list(self.steps)
+        )
+        return least, [ladder if coefficient > 0 else ladder.mirrored()]
 
     def table(self, is_negated: bool) -> Int64s:
         """For kernels: how far each value is above the least, and the literal for reaching it."""
@@ -123,8 +131,6 @@ class BinaryInteger(Integer):
     def __init__(self, formula: Formula, low: int, high: int) -> None:
         super().__init__(formula, Domain(low, high))
         self.bits = formula.fresh_range((high - low).bit_length())
-        self.padding = 2 ** len(self.bits) - self.size
-        """How far all bits together would pass the upper bound."""
         for position, bit in enumerate(self.bits):
             if not (high - low) >> position & 1:
                 higher = range(position + 1, len(self.bits))
@@ -140,8 +146,9 @@ class BinaryInteger(Integer):
             )
         return reached
 
-    def ladders(self, coefficient: int) -> list[Group]:
-        return [weighted(coefficient << position, bit)[1] for position, bit in enumerate(self.bits)]
+    def _multiple(self, coefficient: int) -> Multiple:
+        terms = [weighted(coefficient << position, bit) for position, bit in enumerate(self.bits)]
+        return coefficient * self.domain.low + sum(least for least, _ in terms), [group for _, group in terms]
 
     def value_in(self, model: Bools) -> int:
         return self.domain.low + sum(holds(bit, model) << position for position, bit in enumerate(self.bits))
@@ -150,11 +157,11 @@ class BinaryInteger(Integer):
         return [bit if holds(bit, model) else -bit for bit in self.bits]
 
 
-def as_ladders(terms: Sequence[Term]) -> tuple[int, list[Group]]:
+def as_ladders(terms: Sequence[Term]) -> Multiple:
     """A sum of unfixed integers with coefficients other than 0, as a constant and ladders."""
     constant, ladders = 0, []
     for coefficient, integer in terms:
-        top = integer.domain.high + (integer.padding if isinstance(integer, BinaryInteger) else 0)
-        constant += coefficient * (integer.domain.low if coefficient > 0 else top)
-        ladders += integer.ladders(coefficient)
+        least, own = integer.multiple(coefficient)
+        constant += least
+        ladders += own
     return constant, ladders

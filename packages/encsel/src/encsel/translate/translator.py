@@ -17,15 +17,16 @@ from combicore.csp.constraints import (
     Relation,
 )
 from combicore.deadline import Deadline
-from encsel.encodings.configuration import Configuration
 from encsel.encodings.exclusions import MIN_GROUPS_FOR_MUTEXES
 from encsel.encodings.formula import Formula
+from encsel.encodings.normal_form import Inequality, reach
 from encsel.encodings.sink import TRUE
-from encsel.encodings.sums import SumEncoder
+from encsel.encodings.sums import Sum, SumEncoder
 from encsel.presolve.problem import Problem, Want, restored
 from encsel.translate.functions import FunctionTranslator
-from encsel.translate.integers import Term
+from encsel.translate.integers import Term, as_ladders
 from encsel.translate.linear import MAX_TERMS_TO_HALVE, LinearTranslator, term_literal
+from encsel.translate.survey import Choose, Survey
 from encsel.translate.views import Views
 
 Work = list[tuple[Constraint, int]]
@@ -53,18 +54,25 @@ def _work_of(problem: Problem) -> Work:
 
 
 class Translator:
-    def __init__(self, problem: Problem, configuration: Configuration) -> None:
+    def __init__(self, problem: Problem) -> None:
         self.problem = problem
         self._work = _work_of(problem)
         self.formula = Formula()
         self.views = Views(self.formula, problem)
-        self.sums = SumEncoder(self.formula, configuration, sum(_is_long_sum(c) for c, _ in self._work))
+        self.sums = SumEncoder(self.formula, sum(_is_long_sum(c) for c, _ in self._work))
         self._linear = LinearTranslator(self.sums)
         products = sum(isinstance(c, Function) and c.operator is Operator.TIMES for c, _ in self._work)
         self._functions = FunctionTranslator(self.formula, self._linear, products)
 
-    def translate(self, deadline: Deadline) -> None:
-        """Long sums come last, so that they can use as groups what the other constraints keep apart."""
+    def translate(self, choose: Choose, deadline: Deadline) -> None:
+        self.sums.configuration = choose(self.survey(deadline))
+        self.sums.flush(deadline)
+
+    def survey(self, deadline: Deadline) -> Survey:
+        """Encode all that does not depend on the configuration, and return the rest.
+
+        Long sums come last, so that they can use as groups what the other constraints keep apart.
+        """
         first: Work = []
         last: Work = []
         for item in self._share_literals(self._work, deadline):
@@ -73,11 +81,17 @@ class Translator:
         if self._has_use_for_groups(last):
             self.sums.exclusions.detect_mutexes()
         self._post_all(last, deadline)
+        _, terms = self.objective()
+        _, ladders = as_ladders(terms)
+        cost = Inequality(ladders, reach(ladders) // 2)  # stands for the bounds that the search will try
+        objective = [Sum(cost, cost, all(integer.size == 2 for _, integer in terms))] * (len(ladders) > 1)
+        return Survey(self.problem, list(self.sums.waiting), objective, self.formula.num_vars)
 
     def extend(self, additions: Problem, deadline: Deadline) -> None:
         """Encode more constraints, over the same variables and perhaps new ones."""
         self.views.declare(additions.domains)
         self._post_all(self._share_literals(_work_of(additions), deadline), deadline)
+        self.sums.flush(deadline)
 
     def guard_for(self, condition: Condition) -> int:
         """A literal that makes the condition hold, and that can be true wherever it does."""
@@ -86,6 +100,7 @@ class Translator:
             return term_literal(term, condition.relation, condition.bound)
         guard = self.formula.fresh()
         self._require(condition, guard)
+        self.sums.flush(Deadline())
         return guard
 
     def objective(self) -> tuple[int, list[Term]]:

@@ -7,8 +7,8 @@ import typer
 
 import satclr
 from combicore.console import JsonFlag, Seed, print_json, progress
-from combicore.errors import FileError, InputError
-from combicore.files import check_writable
+from combicore.errors import InputError
+from combicore.files import check_writable, make_folder
 from satclr.commands.options import Variables
 from satclr.settings import Training
 
@@ -28,10 +28,7 @@ def generate(
     if output.exists() and (not output.is_dir() or any(output.iterdir())):
         raise InputError("this exists already; name a new or empty folder", output)
     formulas, satisfiable = satclr.generate(family, count, variables, seed)
-    try:
-        output.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise FileError(f"cannot write it: {error.strerror}", output) from error
+    make_folder(output)
     names = [f"{index:0{len(str(count))}}.cnf" for index in range(count)]
     with progress("Writing", total=count) as show:
         for done, cnf in enumerate(formulas):

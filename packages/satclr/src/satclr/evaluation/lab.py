@@ -17,8 +17,7 @@ from numpy.typing import NDArray
 
 from combicore.arrays import as_count
 from combicore.cnf import CNF
-from combicore.errors import FileError
-from combicore.files import read_text, write_bytes
+from combicore.files import make_folder, read_text, write_bytes
 from satclr.downstream.fitting import fine_tune
 from satclr.downstream.probe import Targets, fit_probe
 from satclr.embedding import embed
@@ -95,7 +94,9 @@ class Lab:
         check_schedule(self.training)
         self._results: dict[str, float] = {}
         self._encoders: dict[Training, Encoder] = {}
-        self._folder = None if protocol.cache is None else _made(Path(protocol.cache) / _source_digest())
+        self._folder = (
+            None if protocol.cache is None else make_folder(Path(protocol.cache) / _source_digest())
+        )
 
     def pretrained(self, task: Task, **changes: Any) -> float:
         """A probe on an encoder pre-trained with these `changes` to the default recipe, which is on sr."""
@@ -169,14 +170,6 @@ class Lab:
 
     def _path(self, key: str, suffix: str) -> Path | None:
         return self._folder and self._folder / (hashlib.sha256(key.encode()).hexdigest()[:24] + suffix)
-
-
-def _made(folder: Path) -> Path:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise FileError(f"cannot write it: {error.strerror}", folder) from error
-    return folder
 
 
 @cache

@@ -1,13 +1,10 @@
 import csv
 import random
-from itertools import combinations
 
-import numpy as np
 import pytest
 
 import encsel
 from combicore import CombiError
-from encsel.selection.pairwise import greedy_portfolio
 
 
 def write_csv(path, header, rows, **dialect):
@@ -49,16 +46,37 @@ def test_published_test_sets_are_used(tables):
     assert encsel.evaluate(tables, trees=5).cycles == 2
 
 
-def test_a_greedy_pair_is_the_best_pair():
-    times = np.random.default_rng(0).exponential(size=(30, 7))
-    best = min(combinations(range(7), 2), key=lambda pair: times[:, pair].min(axis=1).sum())
-    assert sorted(greedy_portfolio(times, 2)) == list(best)
+def test_two_cores_take_the_faster_of_a_pair(tables):
+    evaluation = encsel.evaluate(tables, "each-class", cores=2, trees=5, methods=["default"])
+    assert (evaluation.cycles, evaluation.cores) == (10, 2)
+    assert evaluation.relative_par10["single_best"] == 1
+    assert evaluation.intervals["default"] == pytest.approx((1.5, 1.5))
+    assert evaluation.portfolio_par10[1:] == [1, 1]
+
+
+def test_importance_and_plots(tables):
+    evaluation = encsel.evaluate(tables, cycles=2, trees=5, importance=True)
+    assert list(evaluation.importance) == ["size", "gap"]
+    assert evaluation.importance["size"] > 20
+    assert evaluation.importance["gap"] == pytest.approx(0)
+    paths = encsel.plot_evaluation(evaluation, tables / "new" / "plots")
+    assert [path.name for path in paths] == ["cycles.png", "portfolio.png", "importance.png"]
+    assert all(path.read_bytes().startswith(b"\x89PNG") for path in paths)
+
+
+def test_repeats_are_averaged_and_hopeless_instances_dropped(tables):
+    with (tables / "times_par10_to3600.csv").open("a") as file:
+        file.write("class0,p0,gpw_gpw,50\n")
+        file.writelines(f"z,hard,{name},36000\n" for name in ("tree_tree", "mdd_mdd", "gpw_gpw"))
+    scenario = encsel.read_scenario(tables)
+    assert (len(scenario.instances), scenario.times[0, 0]) == (80, 75)
 
 
 @pytest.mark.parametrize(
     ("row", "message"),
     [
-        ("class0,p0,tree_tree,3", ":242: this is a second time"),
+        ("class0,p0,tree_tree,-3", ":242: expected a time"),
+        ("class0,p0,tree_tree,36001", ":242: a time is at most 36000"),
         ("class0,new,tree_tree,fast", ":242: expected a number"),
         ("class0,new,tree_tree,3", "class0/new has no time for gpw_gpw"),
     ],
@@ -73,8 +91,8 @@ def test_bad_times(tables, row, message):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"cores": 2}, "more than one core"),
-        ({"split": "x"}, "class or instance"),
+        ({"methods": ["x"]}, "no method named"),
+        ({"split": "x"}, "one of class, instance"),
         ({"features": "f"}, "features-f"),
     ],
 )
@@ -84,8 +102,15 @@ def test_options_are_refused_by_name(tables, options, message):
 
 
 @pytest.mark.parametrize(
-    ("data", "split", "published"), [("journal", "class", 17.15), ("journal", "instance", 17.84)]
+    ("data", "split", "single_best", "tree_tree"),
+    [
+        ("journal", "class", 25.40, 17.15),
+        ("journal", "instance", 13.87, 17.84),
+        ("cp2022", "class", 21.91, 18.99),
+        ("cp2022", "instance", 10.14, 18.60),
+    ],
 )
-def test_tree_tree_scores_as_the_authors_published(combi_data, data, split, published):
-    evaluation = encsel.evaluate(combi_data / "encsel" / "paper" / data, split, trees=1)
-    assert evaluation.relative_par10["tree_tree"] == pytest.approx(published, abs=0.01)
+def test_baselines_score_as_the_authors_published(combi_data, data, split, single_best, tree_tree):
+    folder = combi_data / "encsel" / "paper" / data
+    scores = encsel.evaluate(folder, split, trees=1, methods=["neighbours"]).relative_par10
+    assert (scores["single_best"], scores["tree_tree"]) == pytest.approx((single_best, tree_tree), abs=0.01)

@@ -1,0 +1,31 @@
+"""The shipped selector's method on its own timings, with each class left out in turn."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import encsel
+from benchkit import Row, time_call
+
+PACKAGE = Path(__file__).parent.parent
+
+
+def gap_closed(scores, baseline):
+    return 100 * (scores[baseline] - scores["default"]) / (scores[baseline] - 1)
+
+
+def rows(setting):
+    scenario = encsel.read_scenario(PACKAGE / "timings")
+    # These are the decision and the optimisation forms of the same problems.
+    scenario = replace(
+        scenario, classes=[name.replace("miplib_dec", "miplib_opt") for name in scenario.classes]
+    )
+    for split, target in (("each-class", "60"), ("instance", "")):
+        cycles, trees = (5, 20) if setting.quick else (50, 200)
+        scores = encsel.evaluate(
+            scenario, split, cycles=cycles, trees=trees, methods=["default"]
+        ).relative_par10
+        case = f"{len(scenario.instances)} problems, split by {split}"
+        yield Row(case, "PAR10 / virtual best", scores["default"], "single best", scores["single_best"])
+        yield Row(f"{case}: gap closed", "%", gap_closed(scores, "single_best"), target=target)
+    path = Path(encsel.__file__).parent / "selection" / "shipped.npz"
+    yield Row("loading it", "ms", 1000 * time_call(lambda: encsel.Selector.load(path).method).seconds)

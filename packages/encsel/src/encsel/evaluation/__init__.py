@@ -1,0 +1,1 @@
+"""Scoring learners on instances that they have not seen, as the paper does."""

@@ -1,0 +1,1 @@
+"""Ways to learn a choice from a table of features and a table of times, as scikit-learn estimators."""

@@ -1,0 +1,50 @@
+"""The default: neighbours and pairwise votes together, both weighing a mistake by what it costs.
+
+The cost is the logarithm of the slowdown, scaled gently by the instance's hardness. A ratio carries over
+from an easy instance to a hard one of its kind, where seconds do not. Neighbours do well inside a known
+class of problems, and votes are steadier on a new one.
+"""
+
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from combicore.arrays import Floats
+from encsel.learners.base import Learner, hardness, log_ratios
+from encsel.learners.neighbours import profile_forest
+from encsel.learners.pairwise import bootstrap, usual_shape
+from encsel.selection.forest import Binned, grow, joined
+from encsel.selection.rule import Judge, Neighbours, Votes
+
+_SHRINKAGE = 0.05
+_VOTING_TREES_PER_TREE = 2
+_LEAST_STAKE = 1e-3
+
+
+class BlendSelector(Learner):
+    """The neighbours' forest has `trees` trees, and all pairs share twice as many."""
+
+    def __init__(self, trees: int = 200, portfolio_size: int | None = 6, random_state: Any = 0) -> None:
+        self.trees = trees
+        self.portfolio_size = portfolio_size
+        self.random_state = random_state
+
+    def _judges(
+        self, table: Floats, times: Floats, portfolio: list[int], rng: np.random.Generator
+    ) -> tuple[Judge, ...]:
+        binned, costs = Binned.of(table), log_ratios(times)[:, portfolio] * hardness(times)[:, np.newaxis]
+        leads = [second - first for first, second in combinations(costs.T, 2)]
+        trees, shape = -(-_VOTING_TREES_PER_TREE * self.trees // len(leads)), usual_shape(binned)
+        forests = [
+            grow(
+                binned,
+                lead >= 0,
+                bootstrap(trees, np.abs(lead) + _LEAST_STAKE, rng),
+                shape._replace(min_leaf=2),
+                rng,
+            )
+            for lead in leads
+        ]
+        neighbours = Neighbours.of(profile_forest(binned, times, self.trees, rng), table, costs, _SHRINKAGE)
+        return neighbours, Votes(joined(forests), is_soft=True)

@@ -1,0 +1,1 @@
+"""Tables of features and run times, in the layout of the paper or of ASlib."""
