@@ -1,6 +1,5 @@
 """ASlib scenarios on their own ten folds, beside the selectors of `asf` with their default settings."""
 
-import time
 import warnings
 from functools import partial
 
@@ -13,32 +12,37 @@ import encsel
 from benchkit import Row, time_call
 
 SCENARIOS = ("CSP-Minizinc-Time-2016", "MAXSAT12-PMS", "SAT11-HAND")
-QUICK_PEERS = ("MultiClassClassifier", "SNNAP")
-PEERS = (*QUICK_PEERS, "ISAC", "SUNNY", "PerformanceModel", "PairwiseClassifier", "PairwiseRegressor")
+PEERS = (
+    "MultiClassClassifier",
+    "SNNAP",
+    "ISAC",
+    "SUNNY",
+    "PerformanceModel",
+    "PairwiseClassifier",
+    "PairwiseRegressor",
+)
 
 
 def ours(scenario, is_test):
-    """The seconds to train, and the seconds that the choice takes on each test instance."""
-    start = time.perf_counter()
+    """Train, and return a function for the seconds that the choice takes on each test instance."""
     learner = encsel.BlendSelector().fit(scenario.features[~is_test], scenario.times[~is_test])
-    training = time.perf_counter() - start
-    return training, scenario.times[is_test, learner.predict(scenario.features[is_test])]
+    return lambda: scenario.times[is_test, learner.predict(scenario.features[is_test])]
 
 
 def theirs(name, scenario, is_test):
     np.random.seed(0)  # noqa: NPY002 (some of its selectors take no seed)
     warnings.simplefilter("ignore")
-    filled = (
-        SimpleImputer(keep_empty_features=True).fit(scenario.features[~is_test]).transform(scenario.features)
-    )
-    features = pd.DataFrame(filled, scenario.instances, scenario.feature_names)
+    imputer = SimpleImputer(keep_empty_features=True).fit(scenario.features[~is_test])
+    features = pd.DataFrame(imputer.transform(scenario.features), scenario.instances, scenario.feature_names)
     times = pd.DataFrame(scenario.times, scenario.instances, scenario.configurations)
-    selector, start = getattr(asf.selectors, name)(budget=scenario.time_limit), time.perf_counter()
+    selector = getattr(asf.selectors, name)(budget=scenario.time_limit)
     selector.fit(features[~is_test], times[~is_test])
-    training, schedules = time.perf_counter() - start, selector.predict(features[is_test])
-    return training, [
-        scheduled(schedules[instance], times.loc[instance]) for instance in features.index[is_test]
-    ]
+
+    def test():
+        schedules = selector.predict(features[is_test])
+        return [scheduled(schedules[instance], times.loc[instance]) for instance in features.index[is_test]]
+
+    return test
 
 
 def scheduled(schedule, times):
@@ -50,15 +54,20 @@ def scheduled(schedule, times):
     return np.inf
 
 
-def cross_validate(side, scenario, folds):
-    """The mean seconds to train, and PAR10 over the virtual best's with the time for features."""
-    training = total = best = 0
-    for is_test in folds:
-        seconds, runs = side(scenario, is_test)
-        training += seconds / len(folds)
-        total += scenario.penalised(runs + scenario.feature_seconds[is_test]).sum()
-        best += scenario.times[is_test].min(axis=1).sum()
-    return training, total / best
+def relative_par10(side, scenario, folds):
+    total = sum(
+        scenario.penalised(side(scenario, fold)() + scenario.feature_seconds[fold]).sum() for fold in folds
+    )
+    return total / sum(scenario.times[fold].min(axis=1).sum() for fold in folds)
+
+
+def score_of_peer(setting, peer, scenario, folds):
+    run = partial(time_call, partial(relative_par10, partial(theirs, peer), scenario, folds), 1, False, 3600)
+    return setting.remembered("asf", f"{scenario.folder.name} {peer}", run).result
+
+
+def training_seconds(side, scenario, is_test):
+    return time_call(lambda: bool(side(scenario, is_test)), repeats=1, warm_up=False).seconds
 
 
 def rows(setting):
@@ -67,17 +76,12 @@ def rows(setting):
     for name in SCENARIOS:
         scenario = encsel.read_scenario(folder / name)
         folds = scenario.test_sets["instance"][: 1 if setting.quick else None]
-        ours(scenario, folds[0])  # loads the kernels
-
-        def measure(side, scenario=scenario, folds=folds):
-            return time_call(partial(cross_validate, side, scenario, folds), 1, False, 3600)
-
-        training, score = measure(ours).result
         peers = {
-            peer: setting.remembered("asf", f"{name} {peer}", partial(measure, partial(theirs, peer))).result
-            for peer in (QUICK_PEERS if setting.quick else PEERS)
+            peer: score_of_peer(setting, peer, scenario, folds)
+            for peer in PEERS[: 2 if setting.quick else None]
         }
-        best = min(peers, key=lambda peer: peers[peer][1])
-        others = ", ".join(f"{peer} {result[1]:.2f}" for peer, result in peers.items() if peer != best)
-        yield Row(name, "PAR10 / virtual best", score, best, peers[best][1], target="1x", note=others)
-        yield Row(f"{name}: training", "s", training, best, peers[best][0], target="2x")
+        best, score = min(peers, key=peers.get), relative_par10(ours, scenario, folds)
+        others = ", ".join(f"{peer} {figure:.2f}" for peer, figure in peers.items() if peer != best)
+        yield Row(name, "PAR10 / virtual best", score, best, peers[best], target="1x", note=others)
+        mine, other = (training_seconds(side, scenario, folds[0]) for side in (ours, partial(theirs, best)))
+        yield Row(f"{name}: training on one fold", "s", mine, best, other, target="2x")

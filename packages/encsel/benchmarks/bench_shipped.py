@@ -9,8 +9,8 @@ from benchkit import Row, time_call
 PACKAGE = Path(__file__).parent.parent
 
 
-def gap_closed(scores, baseline):
-    return 100 * (scores[baseline] - scores["default"]) / (scores[baseline] - 1)
+def gap_closed(scores):
+    return 100 * (scores["single_best"] - scores["default"]) / (scores["single_best"] - 1)
 
 
 def rows(setting):
@@ -26,6 +26,9 @@ def rows(setting):
         ).relative_par10
         case = f"{len(scenario.instances)} problems, split by {split}"
         yield Row(case, "PAR10 / virtual best", scores["default"], "single best", scores["single_best"])
-        yield Row(f"{case}: gap closed", "%", gap_closed(scores, "single_best"), target=target)
+        yield Row(f"{case}: gap closed", "%", gap_closed(scores), target=target)
+    totals = scenario.times.sum(axis=0) / scenario.times.min(axis=1).sum()
+    for name, total in zip(scenario.configurations, totals, strict=True):
+        yield Row(f"always {name}", "PAR10 / virtual best", total)
     path = Path(encsel.__file__).parent / "selection" / "shipped.npz"
     yield Row("loading it", "ms", 1000 * time_call(lambda: encsel.Selector.load(path).method).seconds)

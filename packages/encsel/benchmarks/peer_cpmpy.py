@@ -115,6 +115,9 @@ def solve(model, back_end):
     if model.objective is None:
         return ("SAT" if solver.solve() else "UNSAT"), None
     terms, constant, maximize = model.objective
+    if all(model.domains[index].size == 1 for index in terms):  # CPMpy takes no constant for an objective
+        fixed = model.objective.evaluate([domain.low for domain in model.domains])
+        return ("OPTIMAL", fixed) if solver.solve() else ("UNSAT", None)
     objective, best = cp.sum([cost * variables[index] for index, cost in terms.items()]), None
     solver.add([variables[index] >= model.domains[index].low for index in terms])
     solver.user_vars.update(variables[index] for index in terms)

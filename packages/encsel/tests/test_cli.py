@@ -74,6 +74,15 @@ def test_all_solutions_are_listed(tmp_path):
     assert "2 solutions, stopped by solutions" in run("solve", tmp_path / "m.fzn", "--solutions", 2).stdout
 
 
+def test_explain_and_evaluate_print_tables(tmp_path):
+    assert "adds to the lead" in run("explain", EXAMPLES / "money.fzn").stdout
+    outcome = run(
+        "evaluate", EXAMPLES / "timings", "--cycles", 2, "--trees", 5, "--cores", 2, "--plots", tmp_path
+    )
+    assert "2 splits by class, 2 cores" in outcome.stdout
+    assert len(list(tmp_path.glob("*.png"))) == 3
+
+
 def test_evaluate_reports_four_selectors():
     outcome = run(
         "evaluate", EXAMPLES / "timings", "--split", "instance", "--cycles", 2, "--trees", 5, "--json"

@@ -111,7 +111,7 @@ def test_an_answer_on_standard_input(encoded):
 
 
 def test_a_map_of_version_1_still_opens():
-    variable_map = encsel.VariableMap.load(Path(__file__).with_name("stored" / "variable-map-1.json"))
+    variable_map = encsel.VariableMap.load(Path(__file__).parent / "stored" / "variable-map-1.json")
     assert variable_map.decode([1, -2, 3]).solution == {"x": 4, "flags": [True]}
 
 

@@ -141,7 +141,7 @@ class _Builder:
 
 
 class CPM_encsel(SolverInterface):
-    """Keyword arguments of `solve` and `solveAll`: `encoding`, `seed`, `threads` and `memory_limit`."""
+    """`solve` and `solveAll` also take `encoding`, `selector`, `seed`, `threads` and `memory_limit`."""
 
     supported_global_constraints = frozenset(_FUNCTIONS)
 

@@ -1,5 +1,6 @@
 """One pseudo-Boolean constraint as clauses, for people who build their own formula with PySAT."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import chain
@@ -77,10 +78,12 @@ def _reserved(vpool: Any) -> list[int]:
 
 def _groups(linear: Linear) -> tuple[int, list[Group]]:
     """The sum as a constant and a group for each variable. Here `linear` holds SAT literals."""
-    coefficients: dict[int, int] = {}
-    constant = 0
-    for weight, literal in linear.terms():
-        coefficients[abs(literal)] = coefficients.get(abs(literal), 0) + (weight if literal > 0 else -weight)
-        constant += 0 if literal > 0 else weight
-    terms = [weighted(coefficient, variable) for variable, coefficient in coefficients.items() if coefficient]
-    return constant + sum(least for least, _ in terms), [group for _, group in terms]
+    terms, constant = linear.terms(), 0
+    if len(set(map(abs, linear.variables))) < len(linear.variables):
+        coefficients: dict[int, int] = defaultdict(int)
+        for weight, literal in terms:
+            coefficients[abs(literal)] += weight if literal > 0 else -weight
+            constant += 0 if literal > 0 else weight
+        terms = zip(coefficients.values(), coefficients, strict=True)
+    parts = [weighted(weight, literal) for weight, literal in terms if weight]
+    return constant + sum([least for least, _ in parts]), [group for _, group in parts]

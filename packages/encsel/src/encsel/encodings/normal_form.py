@@ -36,7 +36,9 @@ class Group(NamedTuple):
 
 def weighted(coefficient: int, literal: int) -> tuple[int, Group]:
     """A term with a coefficient other than 0, as its least value and a group for the rest."""
-    return min(0, coefficient), Group((abs(coefficient),), (literal if coefficient > 0 else -literal,))
+    if coefficient > 0:
+        return 0, Group((coefficient,), (literal,))
+    return coefficient, Group((-coefficient,), (-literal,))
 
 
 def reach(groups: Sequence[Group]) -> int:

@@ -44,6 +44,9 @@ class Learner(BaseEstimator, ABC):
         self, table: Floats, times: Floats, portfolio: list[int], rng: np.random.Generator
     ) -> tuple[Judge, ...]: ...
 
+    def _portfolio(self, times: Floats, size: int) -> list[int]:
+        return greedy_portfolio(times, size)
+
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         features, times = validate_data(
             self, X, y, ensure_all_finite=False, multi_output=True, y_numeric=True
@@ -52,10 +55,8 @@ class Learner(BaseEstimator, ABC):
             raise InputError("y must have a column of times, none negative, for each configuration")
         times = np.asarray(times, np.float64)
         as_count(self.trees, "trees", 1, MAX_COUNT)
-        if self.portfolio_size is None:
-            portfolio = times.mean(axis=0).argsort(kind="stable").tolist()
-        else:
-            portfolio = greedy_portfolio(times, as_count(self.portfolio_size, "portfolio_size", 1, MAX_COUNT))
+        size = times.shape[1] if self.portfolio_size is None else self.portfolio_size
+        portfolio = self._portfolio(times, as_count(size, "portfolio_size", 1, MAX_COUNT))
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
         judges = self._judges(without_gaps(features), times, portfolio, rng) if len(portfolio) > 1 else ()
         self.rule_ = Rule(np.array(portfolio, np.int64), judges)

@@ -15,20 +15,32 @@ from encsel.learners.base import Learner, hardness, log_ratios
 from encsel.learners.neighbours import profile_forest
 from encsel.learners.pairwise import bootstrap, usual_shape
 from encsel.selection.forest import Binned, grow, joined
+from encsel.selection.portfolio import greedy_portfolio, greedy_portfolios
 from encsel.selection.rule import Judge, Neighbours, Votes
 
 _SHRINKAGE = 0.05
 _VOTING_TREES_PER_TREE = 2
 _LEAST_STAKE = 1e-3
+_MAX_PORTFOLIO_LOSS = 1.25
 
 
 class BlendSelector(Learner):
-    """The neighbours' forest has `trees` trees, and all pairs share twice as many."""
+    """The neighbours' forest has `trees` trees, and all pairs share twice as many.
+
+    The portfolio grows past `portfolio_size`, to twice that, while it misses much of the virtual best.
+    """
 
     def __init__(self, trees: int = 200, portfolio_size: int | None = 6, random_state: Any = 0) -> None:
         self.trees = trees
         self.portfolio_size = portfolio_size
         self.random_state = random_state
+
+    def _portfolio(self, times: Floats, size: int) -> list[int]:
+        enough = _MAX_PORTFOLIO_LOSS * times.min(axis=1).sum()
+        totals = [
+            times[:, portfolio].min(axis=1).sum() for portfolio in greedy_portfolios(times, 2 * size - 1)
+        ]
+        return greedy_portfolio(times, max(size, 1 + sum(total > enough for total in totals)))
 
     def _judges(
         self, table: Floats, times: Floats, portfolio: list[int], rng: np.random.Generator

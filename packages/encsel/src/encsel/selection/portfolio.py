@@ -11,7 +11,7 @@ _MAX_STARTS = 128
 
 def greedy_portfolio(times: Floats, size: int) -> list[int]:
     """The columns with the least virtual-best time that greedy growth reaches from any start, best first."""
-    *_, portfolio = greedy_portfolios(times, size)
+    *_, portfolio = greedy_portfolios(times, size) if size < times.shape[1] else [range(times.shape[1])]
     return sorted(portfolio, key=lambda column: times[:, column].sum())
 
 

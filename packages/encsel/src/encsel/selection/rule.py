@@ -14,7 +14,7 @@ from encsel.selection.forest import Forest
 
 _UNKNOWN = -1e35  # below any feature, so that a tree can split the unknown from the rest
 _LARGEST = 1e34
-_ROWS_AT_ONCE = 512
+_ROWS_AT_ONCE = 64
 
 
 def without_gaps(features: ArrayLike) -> Floats:
