@@ -73,15 +73,16 @@ def collect(
     if times_files(folder) and not (folder / FILE_NAME).exists():
         raise FileError("this folder has timing tables that a collection would replace; give another", folder)
     with open_journal(folder / FILE_NAME, time_limit, memory_limit) as journal:
-        collector, is_done = _Collector(files, journal, (time_limit, memory_limit), on_progress), False
-        with (
-            suppress(KeyboardInterrupt),
-            cluster_runner(scheduler) if scheduler else local_runner(jobs) as runner,
-        ):
-            collector.run(runner, names, *sizes, random.Random(seed))
-            is_done = True
+        collector, interrupted = _Collector(files, journal, (time_limit, memory_limit), on_progress), False
+        try:
+            with cluster_runner(scheduler) if scheduler else local_runner(jobs) as runner:
+                collector.run(runner, names, *sizes, random.Random(seed))
+        except KeyboardInterrupt:
+            interrupted = True
+        except OSError as error:  # a problem file has gone, or there is no room for its temporary copy
+            raise FileError(f"the collection stopped, and its journal is kept: {error}", folder) from error
         return Collection(
-            collector.write(folder), collector.columns, collector.new_runs, collector.refused, not is_done
+            collector.write(folder), collector.columns, collector.new_runs, collector.refused, interrupted
         )
 
 
