@@ -20,12 +20,13 @@ from encsel.selection.rule import Judge, Neighbours, Votes
 
 _SHRINKAGE = 0.05
 _VOTING_TREES_PER_TREE = 2
+_MAX_SHARING_PAIRS = 15
 _LEAST_STAKE = 1e-3
 _MAX_PORTFOLIO_LOSS = 1.25
 
 
 class BlendSelector(Learner):
-    """The neighbours' forest has `trees` trees, and all pairs share twice as many.
+    """The neighbours' forest has `trees` trees, and every fifteen pairs share twice as many.
 
     The portfolio grows past `portfolio_size`, to twice that, while it misses much of the virtual best.
     """
@@ -47,7 +48,10 @@ class BlendSelector(Learner):
     ) -> tuple[Judge, ...]:
         binned, costs = Binned.of(table), log_ratios(times)[:, portfolio] * hardness(times)[:, np.newaxis]
         leads = [second - first for first, second in combinations(costs.T, 2)]
-        trees, shape = -(-_VOTING_TREES_PER_TREE * self.trees // len(leads)), usual_shape(binned)
+        trees, shape = (
+            -(-_VOTING_TREES_PER_TREE * self.trees // min(len(leads), _MAX_SHARING_PAIRS)),
+            usual_shape(binned),
+        )
         forests = [
             grow(
                 binned,
