@@ -135,6 +135,7 @@ class _Relaxation:
         work_limit = _FIRST_RESTART
         while (event := (yield from self.explore(target, work_limit))) == Event.PAUSED:
             work_limit *= _RESTART_GROWTH
+            simplex.break_ties_anew(self._matrix, self._simplex, self._seed + work_limit)
         return event == Event.EXHAUSTED
 
     def explore(self, target: float, work_limit: float) -> Generator[int, None, int]:

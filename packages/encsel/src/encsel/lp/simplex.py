@@ -75,12 +75,23 @@ class Simplex(NamedTuple):
     meters: Int64s
 
 
+def _perturbed(costs: Floats, seed: int) -> Floats:
+    noise = np.random.default_rng(seed).uniform(0.5, 1, len(costs)) * (_PERTURBATION if costs.any() else 1)
+    return costs + noise * (1 + np.abs(costs))
+
+
+def break_ties_anew(matrix: Matrix, simplex: Simplex, seed: int) -> None:
+    """Among equally good points, the next `solve` heads for another."""
+    columns = len(matrix.costs) - len(matrix.most)
+    simplex.costs[:columns] = _perturbed(matrix.costs[:columns] / simplex.scale, seed)
+    simplex.meters[Meter.PIVOTS] = _PIVOTS_PER_REFRESH + 1
+
+
 def start(matrix: Matrix, lower: Floats, upper: Floats, seed: int) -> tuple[Simplex, Basis]:
     rows, size = len(matrix.most), len(lower)
     costs = matrix.costs[: size - rows]
     scale = float(np.abs(costs[costs != 0]).mean()) if costs.any() else _PERTURBATION
-    noise = np.random.default_rng(seed).uniform(0.5, 1, len(costs)) * (_PERTURBATION if costs.any() else 1)
-    perturbed = np.append(costs / scale + noise * (1 + np.abs(costs) / scale), np.zeros(rows))
+    perturbed = np.append(_perturbed(costs / scale, seed), np.zeros(rows))
     scratch = (
         np.zeros(size),
         np.zeros(rows),

@@ -4,6 +4,7 @@ Every literal starts from the same state and follows the same rule, so reorderin
 permutes the states.
 """
 
+from abc import ABC, abstractmethod
 from typing import NamedTuple
 
 import torch
@@ -27,7 +28,7 @@ class Embeddings(NamedTuple):
     """A row for each entry of the graph's `owners` and `names`."""
 
 
-class Encoder(nn.Module):
+class Encoder(nn.Module, ABC):
     def __init__(self, settings: EncoderSettings, dimensions: int) -> None:
         super().__init__()
         self.settings = settings
@@ -42,11 +43,11 @@ class Encoder(nn.Module):
         rounds = self.settings.rounds if rounds is None else rounds
         return self.read(graph, self.advance(graph, self.start(graph), rounds))
 
-    def start(self, graph: FormulaGraph) -> State:
-        raise NotImplementedError
+    @abstractmethod
+    def start(self, graph: FormulaGraph) -> State: ...
 
-    def advance(self, graph: FormulaGraph, state: State, rounds: int) -> State:
-        raise NotImplementedError
+    @abstractmethod
+    def advance(self, graph: FormulaGraph, state: State, rounds: int) -> State: ...
 
     def state_after(self, graph: FormulaGraph, rounds: int) -> State:
         """The state after `rounds` that gradients do not pass through."""
