@@ -45,7 +45,7 @@ def _survey(path: Path, limits: Limits) -> dict[str, Any]:
 
 def _run(path: Path, configuration: str, limits: Limits) -> dict[str, Any]:
     """As a selector's choice runs, but without branch and bound, which would hide the encoding."""
-    run = Run(Policy(Configuration.parse(configuration)._replace(is_binding=False)), 0, 1, limits)
+    run = Run(Policy(Configuration.parse(configuration, is_binding=False)), 0, 1, limits)
     with limits.enforced():
         run.search(Incumbent(read_model(path, limits)))
     result = run.result()

@@ -21,10 +21,10 @@ class Configuration(NamedTuple):
     """Otherwise the names are preferences, which give way at about the size that `bysize` allows."""
 
     @classmethod
-    def parse(cls, text: str) -> "Configuration":
+    def parse(cls, text: str, is_binding: bool = True) -> "Configuration":
         """From one name for both, or `<LI>_<PB>`."""
         integer, _, boolean = str(text).lower().partition("_")
-        configuration = cls(integer, boolean or integer)
+        configuration = cls(integer, boolean or integer, is_binding)
         for name in (configuration.integer, configuration.boolean):
             if name != BY_SIZE and name not in NAMES:
                 choices = ", ".join((*NAMES, BY_SIZE))

@@ -28,9 +28,7 @@ _AGGREGATED = {
 
 
 def linear_features(survey: Survey) -> Features:
-    return _of_kind("pb", [each for each in survey.sums if each.is_boolean]) | _of_kind(
-        "li", [each for each in survey.sums if not each.is_boolean]
-    )
+    return _of_kind("pb", survey.sums_of(is_boolean=True)) | _of_kind("li", survey.sums_of(is_boolean=False))
 
 
 def _of_kind(kind: str, sums: Sequence[Sum]) -> Features:

@@ -19,8 +19,8 @@ _RATIOS = (("tree", "mdd"), ("tree", "ggpw"), ("mdd", "ggpw"))
 
 def size_features(survey: Survey) -> Features:
     kinds = {
-        "pb": [each for each in survey.sums if each.is_boolean],
-        "li": [each for each in survey.sums if not each.is_boolean],
+        "pb": survey.sums_of(is_boolean=True),
+        "li": survey.sums_of(is_boolean=False),
         "cost": survey.objective,
     }
     features: Features = {"size_variables": survey.sat_variables}

@@ -35,9 +35,10 @@ class Learner(BaseEstimator, ABC):
     configuration, time-outs penalised. A prediction is a column of `y`.
     """
 
-    trees: int
-    portfolio_size: int | None
-    random_state: Any
+    def __init__(self, trees: int = 200, portfolio_size: int | None = 6, random_state: Any = 0) -> None:
+        self.trees = trees
+        self.portfolio_size = portfolio_size
+        self.random_state = random_state
 
     @abstractmethod
     def _judges(

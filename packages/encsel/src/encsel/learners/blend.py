@@ -6,7 +6,6 @@ class of problems, and votes are steadier on a new one.
 """
 
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 
@@ -30,11 +29,6 @@ class BlendSelector(Learner):
 
     The portfolio grows past `portfolio_size`, to twice that, while it misses much of the virtual best.
     """
-
-    def __init__(self, trees: int = 200, portfolio_size: int | None = 6, random_state: Any = 0) -> None:
-        self.trees = trees
-        self.portfolio_size = portfolio_size
-        self.random_state = random_state
 
     def _portfolio(self, times: Floats, size: int) -> list[int]:
         enough = _MAX_PORTFOLIO_LOSS * times.min(axis=1).sum()

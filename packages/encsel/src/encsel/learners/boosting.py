@@ -26,11 +26,6 @@ _TOTAL_STEP = 6
 class LightGBMSelector(Learner):
     """`trees` is the number of rounds; more of them take smaller steps."""
 
-    def __init__(self, trees: int = 200, portfolio_size: int | None = 6, random_state: Any = 0) -> None:
-        self.trees = trees
-        self.portfolio_size = portfolio_size
-        self.random_state = random_state
-
     def _judges(
         self, table: Floats, times: Floats, portfolio: list[int], rng: np.random.Generator
     ) -> tuple[Judge, ...]:

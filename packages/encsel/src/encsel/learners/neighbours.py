@@ -36,10 +36,8 @@ class NeighbourSelector(Learner):
         shrinkage: float = 0.1,
         random_state: Any = 0,
     ) -> None:
-        self.trees = trees
-        self.portfolio_size = portfolio_size
+        super().__init__(trees, portfolio_size, random_state)
         self.shrinkage = shrinkage
-        self.random_state = random_state
 
     def _judges(
         self, table: Floats, times: Floats, portfolio: list[int], rng: np.random.Generator

@@ -42,10 +42,8 @@ class PairwiseSelector(Learner):
     def __init__(
         self, trees: int = 200, portfolio_size: int | None = 6, draws: int = 50, random_state: Any = 0
     ) -> None:
-        self.trees = trees
-        self.portfolio_size = portfolio_size
+        super().__init__(trees, portfolio_size, random_state)
         self.draws = draws
-        self.random_state = random_state
 
     def _judges(
         self, table: Floats, times: Floats, portfolio: list[int], rng: np.random.Generator

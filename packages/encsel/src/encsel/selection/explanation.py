@@ -59,7 +59,7 @@ def explain(problem: Model | StrPath, selector: AnySelector = None) -> Explanati
     """The configuration that `solve` would start with, its rivals, and the features that favour it."""
     policy = Policy.of(selector=selector)
     survey, used = survey_of(problem, Deadline()), policy.selector or shipped_selector()
-    booleans = sum(each.is_boolean for each in survey.sums)
+    booleans = len(survey.sums_of(is_boolean=True))
     explanation = Explanation(str(policy.choose(survey)), {}, [], len(survey.sums) - booleans, booleans)
     if not any(survey.kinds):
         return explanation

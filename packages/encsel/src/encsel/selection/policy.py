@@ -47,7 +47,7 @@ class Policy(NamedTuple):
         leaders = self._leaders(survey, thread + 1)
         if thread < len(leaders):
             return leaders[thread]
-        rivals = [Configuration.parse(name)._replace(is_binding=False) for name in _RIVALS]
+        rivals = [Configuration.parse(name, is_binding=False) for name in _RIVALS]
         others = [rival for rival in rivals if str(rival) not in map(str, leaders)]
         return next(islice(cycle(others or rivals), thread - len(leaders), None))
 

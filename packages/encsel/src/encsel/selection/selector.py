@@ -76,7 +76,7 @@ class Selector:
         spellings = _THEIR_ENCODINGS | ({"ggt": "ggtd"} if "ggth_ggth" in self.configurations else {})
         pairs = [self.configurations[column].split("_") for column in columns]
         names = ["_".join(spellings.get(half, half) for half in pair) for pair in pairs]
-        return [Configuration.parse(name)._replace(is_binding=False) for name in names]
+        return [Configuration.parse(name, is_binding=False) for name in names]
 
     def save(self, path: StrPath) -> None:
         header = {

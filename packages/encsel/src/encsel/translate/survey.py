@@ -16,6 +16,9 @@ class Survey(NamedTuple):
     sat_variables: int
     """Those made so far."""
 
+    def sums_of(self, is_boolean: bool) -> list[Sum]:
+        return [each for each in self.sums if each.is_boolean == is_boolean]
+
     @property
     def kinds(self) -> tuple[bool, bool]:
         """Whether the first and the second half of a configuration have anything to encode."""
