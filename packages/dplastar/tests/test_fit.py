@@ -109,7 +109,7 @@ def test_weights_survive_a_file_and_wrong_files_change_nothing(tmp_path):
     assert path.read_bytes() == saved
     for damaged in (saved[:-9], b"text", safetensors.torch.save({"x": torch.ones(1)})):
         path.write_bytes(damaged)
-        with pytest.raises(InputError, match="not a whole file"):
+        with pytest.raises(InputError, match="not a dplastar model"):
             dplastar.load(other, path)
     path.write_bytes(safetensors.torch.save({}, {"dplastar": json.dumps({"format_version": 2})}))
     with pytest.raises(UnsupportedError, match="upgrade"):
@@ -124,7 +124,7 @@ def test_a_checkpoint_of_other_settings_is_refused(tmp_path):
 
 def test_a_checkpoint_of_format_1_goes_on(tmp_path):
     path = tmp_path / "run"
-    path.write_bytes(Path(__file__).with_name("checkpoint-1.safetensors").read_bytes())
+    path.write_bytes((Path(__file__).parent / "stored/checkpoint-1.safetensors").read_bytes())
     history = fit(parity_model(), batches(), epochs=4, learning_rate=0.05, checkpoint=path)
     assert [epoch.steps for epoch in history.epochs] == [8] * 4
     assert history.epochs[0].loss == pytest.approx(0.4603624)

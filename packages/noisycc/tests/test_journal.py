@@ -111,7 +111,10 @@ def test_two_runs_cannot_share_a_journal(run, tmp_path):
 
 @pytest.mark.parametrize(
     ("statement", "message"),
-    [("PRAGMA user_version = 2", "newer noisycc"), ("PRAGMA application_id = 5", "not a noisycc")],
+    [
+        ("PRAGMA user_version = 2", "upgrade noisycc"),
+        ("PRAGMA application_id = 5", "not a journal of noisycc"),
+    ],
 )
 def test_newer_and_foreign_databases_are_refused(run, tmp_path, statement, message):
     run(Planted(24, 6), budget=9)
@@ -129,7 +132,7 @@ def test_truncated_journal_is_refused(run, tmp_path):
 
 
 def test_format_1_opens_whole(run, tmp_path):
-    shutil.copy(Path(__file__).with_name("format-1.journal"), tmp_path / "journal")
+    shutil.copy(Path(__file__).parent / "stored/format-1.journal", tmp_path / "journal")
     votes = run(Planted(3, 3), ["a", {"name": "b"}, [1, 2.5]], budget=0).votes()
     assert [str(tuple(vote)) for vote in votes] == [
         "(0, 1, 1.0, 'w1')",

@@ -67,7 +67,7 @@ def test_other_files_are_refused(tmp_path):
     with pytest.raises(FileError, match="No such file"):
         satclr.load_model(path)
     path.write_bytes((STORED / "format-1.safetensors").read_bytes()[:-8])
-    with pytest.raises(InputError, match="not a whole safetensors file"):
+    with pytest.raises(InputError, match="not a satclr model, or it is damaged"):
         satclr.load_model(path)
     safetensors.torch.save_file({"weight": torch.zeros(1)}, path)
     with pytest.raises(InputError, match="not a satclr model"):

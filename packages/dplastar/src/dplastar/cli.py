@@ -74,6 +74,8 @@ def query(
         answers = loaded.query(
             goals, top_k=top_k, seconds=seconds, gap=gap, heuristic=heuristic.value, exact=exact
         )
+    if not answers:
+        print("Nothing is asked. Add query(GOAL). to the program, or give -q GOAL.", file=sys.stderr)
     for note in dict.fromkeys(answer.note for answer in answers if answer.note):
         print(f"Showing bounds: {note}", file=sys.stderr)
     if as_json:

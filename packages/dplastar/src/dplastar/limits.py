@@ -4,6 +4,8 @@ from dataclasses import dataclass, fields
 
 from combicore.errors import InputError
 
+MAX_INTEGER_BITS = 1 << 20
+
 
 @dataclass(frozen=True)
 class Limits:

@@ -3,7 +3,9 @@
 import math
 import os
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from combicore.arrays import as_count
-from combicore.errors import CombiError, InputError
+from combicore.errors import InputError, LimitError
 from combicore.garbage import collector_paused
 from dplastar.heuristics import Heuristic, HeuristicName, Ranking
 from dplastar.inference.bounds import Stop
@@ -35,6 +37,7 @@ Query = str | Term
 Queries = Query | Iterable[Query] | None
 Evidence = Mapping[Any, bool] | None
 MAX_COUNT = 2**40
+MAX_SAMPLES = 10**7
 
 
 class Program:
@@ -61,6 +64,7 @@ class Program:
     def _load(self) -> None:
         self.builtins = with_predicates(self._predicates)
         self._image = load_image(self.source, self.builtins)
+        self._idle: deque[Session] = deque(maxlen=1)
 
     def __getstate__(self) -> tuple[Any, ...]:
         return self.source, self.limits, self._predicates
@@ -92,11 +96,11 @@ class Program:
         searches = stop != Stop() or plan != Plan()
         if searches and exact:
             raise InputError("exact cannot be combined with top_k, seconds, gap or a heuristic")
-        session, asked, observed = self._start(queries, evidence)
-        if searches:
-            answers = answer_by_search(session, asked, observed, replace(plan, keeps_order=bool(top_k)), stop)
-        else:
-            answers = answer_by_default(session, asked, observed, strict=exact)
+        with self._asking(queries, evidence) as question:
+            if searches:
+                answers = answer_by_search(*question, replace(plan, keeps_order=bool(top_k)), stop)
+            else:
+                answers = answer_by_default(*question, strict=exact)
         return sorted({answer.query: answer for answer in answers}.values(), key=lambda answer: answer.query)
 
     def explain(
@@ -109,37 +113,48 @@ class Program:
     ) -> list[Proof]:
         """The best proofs of each query in turn. Evidence plays no part."""
         plan, count = search_plan(heuristic, seconds), as_count(top_k, "top_k", 1, MAX_COUNT)
-        session, asked, _ = self._start(queries, None)
-        return [
-            proof
-            for done, query in enumerate(asked)
-            for proof in best_proofs(
-                session, query, share_of(plan, session, len(asked), len(asked) - done), count
-            )
-        ]
+        proofs = []
+        with self._asking(queries, None) as (session, asked, _):
+            for done, query in enumerate(asked):
+                share = share_of(plan, session, len(asked), len(asked) - done)
+                proofs += best_proofs(session, query, share, count)
+        return proofs
 
     def most_probable(self, queries: Queries = None, evidence: Evidence = None) -> Explanation:
         """The most probable world in which the evidence holds."""
-        return Worlds(*self._start(queries, evidence)).most_probable()
+        with self._asking(queries, evidence) as question:
+            return Worlds(*question).most_probable()
 
     def sample(
         self, count: int = 1, queries: Queries = None, evidence: Evidence = None, *, seed: int | None = None
     ) -> list[dict[str, bool]]:
         """The truth of each query's answers in worlds drawn independently, given the evidence."""
-        count = as_count(count, "count", 0, MAX_COUNT)
-        return list(Worlds(*self._start(queries, evidence)).samples(count, np.random.default_rng(seed)))
+        count = as_count(count, "count", 0, MAX_SAMPLES)
+        with self._asking(queries, evidence) as question:
+            return list(Worlds(*question).samples(count, np.random.default_rng(seed)))
 
-    def start_session(self) -> Session:
-        return start_session(self._image, self.builtins, self.limits)
-
-    def _start(self, queries: Queries, evidence: Evidence) -> tuple[Session, list[Signed], list[Signed]]:
-        session = self.start_session()
+    @contextmanager
+    def _asking(
+        self, queries: Queries, evidence: Evidence
+    ) -> Iterator[tuple[Session, list[Signed], list[Signed]]]:
+        """A session, the queries and the evidence. The session is kept, as a large one loads slowly."""
+        session = self._take_session()
+        session.run_directives()
         if queries is None:
             asked = declared_queries(session)
         else:
             asked = [as_goal(query) for query in ([queries] if isinstance(queries, str | Term) else queries)]
         observed = [as_goal(goal, truth) for goal, truth in (evidence or {}).items()]
-        return session, asked, declared_evidence(session) + observed
+        yield session, asked, declared_evidence(session) + observed
+        if session.is_worth_keeping:
+            session.restart()
+            self._idle.append(session)
+
+    def _take_session(self) -> Session:
+        with suppress(IndexError):  # another thread may be using it
+            if (session := self._idle.pop()).limits == self.limits:
+                return session
+        return Session(self._image, self.builtins, self.limits)
 
 
 def as_goal(query: Query, truth: bool = True) -> Signed:
@@ -160,18 +175,8 @@ def search_plan(heuristic: Ranking, seconds: float | None) -> Plan:
 
 
 def load_image(source: Source, builtins: Mapping[Signature, Builtin], libraries: Iterable[str] = ()) -> Image:
-    with collector_paused():
-        return build_image(read_program(source, libraries), builtins.keys() - DECLINED.keys())
-
-
-def start_session(image: Image, builtins: Mapping[Signature, Builtin], limits: Limits) -> Session:
-    """A session in which the program's directives have run."""
-    session = Session(image, builtins, limits)
-    for directive in image.listing.directives:
-        try:
-            session.answers(session.goal(directive.term))
-        except CombiError as error:
-            if error.line is not None:
-                raise
-            raise directive.error(type(error), error.cause) from error
-    return session
+    try:
+        with collector_paused():
+            return build_image(read_program(source, libraries), builtins.keys() - DECLINED.keys())
+    except RecursionError:
+        raise LimitError("consulted files, or the goals of a module, nest too deeply", source.path) from None

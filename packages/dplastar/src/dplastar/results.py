@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import Any
 
 from dplastar.syntax.terms import Value
 
@@ -47,6 +48,10 @@ class ProofTree:
             yield depth, tree
             waiting += [(depth + 1, child) for child in reversed(tree.children)]
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Flat, as pickle recurses.
+        return _unflattened, ([(tree.goal, tree.probability, len(tree.children)) for _, tree in self.walk()],)
+
     def __str__(self) -> str:
         lines, waiting = [], [(self, "", "")]
         while waiting:
@@ -57,6 +62,13 @@ class ProofTree:
                 corner, below = ("├─ ", "│  ") if position else ("└─ ", "   ")
                 waiting.append((child, indent + corner, (indent + below)[-_WIDEST_INDENT:]))
         return "\n".join(lines)
+
+
+def _unflattened(rows: list[tuple[str, float | None, int]]) -> ProofTree:
+    done: list[ProofTree] = []
+    for goal, probability, children in reversed(rows):
+        done.append(ProofTree(goal, probability, tuple(done.pop() for _ in range(children))))
+    return done[0]
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from typer import Argument, Option
 import noisycc
 from combicore.console import JsonFlag, Seed, make_app, print_json, progress
 from combicore.errors import InputError
+from combicore.files import check_outputs
 
 if TYPE_CHECKING:
     from noisycc.session import Session
@@ -43,7 +44,7 @@ def cluster(
     """Cluster pairs that are already judged. Repeated rows are votes."""
     from combicore.tables import write_table
 
-    _check_outputs([output], inputs=[pairs])
+    check_outputs([output], inputs=[pairs])
     found = noisycc.cluster_file(pairs, _names(columns), objective.value, exact, seed)
     if output:
         write_table(
@@ -92,7 +93,7 @@ def dedupe(
     stem = records.name.removesuffix(".gz").removesuffix(".xz").removesuffix(".bz2")
     output = output or records.parent / f"{Path(stem).stem}.clusters.csv"
     journal = journal or records.parent / f"{Path(stem).stem}.journal"
-    _check_outputs(
+    check_outputs(
         [] if dry_run else [output, journal, batch, votes], inputs=[records, must_link, cannot_link]
     )
     job = noisycc.Deduplication(
@@ -154,17 +155,6 @@ def _ask_judge(session: "Session", command: str | None, records: list[dict[str, 
 
 def _names(text: str) -> list[str]:
     return [name.strip() for name in text.split(",") if name.strip()]
-
-
-def _check_outputs(outputs: list[Path | None], inputs: list[Path | None]) -> None:
-    from combicore.files import check_writable
-
-    taken = {path.resolve() for path in inputs if path}
-    for path in filter(None, outputs):
-        if path.resolve() in taken:
-            raise InputError("this file would be overwritten; give each input and output its own name", path)
-        taken.add(path.resolve())
-        check_writable(path)
 
 
 def _report(report: dict[str, Any], as_json: bool) -> None:

@@ -7,7 +7,6 @@ docs/journal.md describes the format.
 import hashlib
 import json
 import secrets
-import sqlite3
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -16,20 +15,25 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from combicore.arrays import Int32s, Int64s
-from combicore.errors import InputError
+from combicore.database import Database, Layout
+from combicore.errors import CombiError, InputError
 from combicore.files import StrPath
+from combicore.graph import as_pairs
 from noisycc.errors import JournalError
 from noisycc.judges.answers import Checked
 
-FORMAT_VERSION = 1
-_APPLICATION_ID = int.from_bytes(b"NCCJ")
-_TABLES = (
-    "facts (name TEXT PRIMARY KEY, value TEXT NOT NULL)",
-    "items (number INTEGER PRIMARY KEY, fingerprint BLOB NOT NULL)",
-    "questions (number INTEGER PRIMARY KEY, round INTEGER NOT NULL, "
-    "first INTEGER NOT NULL, second INTEGER NOT NULL)",
-    "answers (number INTEGER PRIMARY KEY, question INTEGER NOT NULL REFERENCES questions, "
-    "value REAL, worker TEXT)",
+_LAYOUT = Layout(
+    "noisycc",
+    application_id=int.from_bytes(b"NCCJ"),
+    version=1,
+    tables={
+        "facts": "name TEXT PRIMARY KEY, value TEXT NOT NULL",
+        "items": "number INTEGER PRIMARY KEY, fingerprint BLOB NOT NULL",
+        "questions": "number INTEGER PRIMARY KEY, round INTEGER NOT NULL, "
+        "first INTEGER NOT NULL, second INTEGER NOT NULL",
+        "answers": "number INTEGER PRIMARY KEY, question INTEGER NOT NULL REFERENCES questions, "
+        "value REAL, worker TEXT",
+    },
 )
 
 
@@ -44,27 +48,16 @@ class Journal:
     def __init__(self, path: StrPath) -> None:
         self.path = path
         self._numbers = self._items = np.empty(0, np.int32)
-        with self._reporting():
-            self._database = sqlite3.connect(path, timeout=0, isolation_level=None, check_same_thread=False)
-        try:
-            with self._reporting():
-                self._database.execute("PRAGMA locking_mode = EXCLUSIVE")
-                self._database.execute("PRAGMA synchronous = FULL")
-            self._create_or_check()
-        except BaseException:
-            self.close()
-            raise
+        with _as_journal_errors():
+            self._database = Database(path, _LAYOUT, {"facts": ("token", json.dumps(secrets.token_hex(3)))})
 
     def close(self) -> None:
         self._database.close()
 
     def fact(self, name: str) -> Any:
         rows = self._select("SELECT value FROM facts WHERE name = ?", name)
-        return json.loads(rows[0][0]) if rows else None
-
-    def set_fact(self, name: str, value: Any) -> None:
-        with self._transaction():
-            self._write_fact(name, value)
+        with self.trusted():
+            return json.loads(rows[0][0]) if rows else None
 
     def bind(self, items: Iterable[Any]) -> str:
         """Match the journal's items to these, and add the new ones. Returns a digest of their order."""
@@ -75,9 +68,10 @@ class Journal:
             raise JournalError(cause, self.path)
         new = list(enumerate((each for each in fingerprints if each not in known), len(known)))
         with self._transaction():
-            self._database.executemany("INSERT INTO items VALUES (?, ?)", new)
+            self._database.run_each("INSERT INTO items VALUES (?, ?)", new)
         known.update((fingerprint, number) for number, fingerprint in new)
-        self._numbers = np.array([known[fingerprint] for fingerprint in fingerprints], np.int32)
+        with self.trusted():
+            self._numbers = np.array([known[fingerprint] for fingerprint in fingerprints], np.int32)
         self._items = np.argsort(self._numbers).astype(np.int32)
         return hashlib.sha256(self._numbers.tobytes()).hexdigest()
 
@@ -120,60 +114,51 @@ class Journal:
         numbers = np.arange(last + 1, last + 1 + len(pairs))
         rows = np.column_stack((numbers, np.full_like(numbers, rounds + 1), self._numbers[pairs]))
         with self._transaction():
-            self._database.executemany("INSERT INTO questions VALUES (?, ?, ?, ?)", rows.tolist())
+            self._database.run_each("INSERT INTO questions VALUES (?, ?, ?, ?)", rows.tolist())
             self._write_fact("run", state)
         return numbers
 
     def add_answers(self, questions: Int64s, answers: Checked) -> None:
         workers = [None] * len(questions) if answers.workers is None else answers.workers
-        rows = zip(
-            questions.tolist(), answers.values.tolist(), workers, strict=True
-        )  # SQLite stores NaN as NULL
+        # SQLite stores NaN as NULL.
+        rows = zip(questions.tolist(), answers.values.tolist(), workers, strict=True)
         with self._transaction():
-            self._database.executemany("INSERT INTO answers (question, value, worker) VALUES (?, ?, ?)", rows)
-
-    def _create_or_check(self) -> None:
-        with self._transaction():
-            if not self._select("SELECT name FROM sqlite_master"):
-                for table in _TABLES:
-                    self._database.execute(f"CREATE TABLE {table}")
-                self._database.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
-                self._database.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
-                self._write_fact("token", secrets.token_hex(3))
-        if self._select("PRAGMA application_id") != [(_APPLICATION_ID,)]:
-            raise JournalError("this is not a noisycc journal", self.path)
-        if (version := self._select("PRAGMA user_version")[0][0]) > FORMAT_VERSION:
-            raise JournalError(f"this journal has format {version}, which needs a newer noisycc", self.path)
+            self._database.run_each("INSERT INTO answers (question, value, worker) VALUES (?, ?, ?)", rows)
 
     def _last_question(self) -> tuple[int, int]:
         rows = self._select("SELECT number, round FROM questions ORDER BY number DESC LIMIT 1")
-        return rows[0] if rows else (-1, 0)
+        with self.trusted():
+            return (int(rows[0][0]), int(rows[0][1])) if rows else (-1, 0)
 
     def _as_items(self, pairs: Sequence[Sequence[int]]) -> Int32s:
-        return self._items[np.array(pairs, np.int64).reshape(-1, 2)]
+        return self._items[as_pairs(pairs, len(self._items))]
 
     def _write_fact(self, name: str, value: Any) -> None:
         text = json.dumps(value, default=lambda array: array.tolist())
-        self._database.execute("INSERT OR REPLACE INTO facts VALUES (?, ?)", (name, text))
+        self._database.run("INSERT OR REPLACE INTO facts VALUES (?, ?)", name, text)
 
     def _select(self, query: str, *parameters: object) -> list[Any]:
-        with self._reporting():
-            return self._database.execute(query, parameters).fetchall()
+        with _as_journal_errors():
+            return self._database.run(query, *parameters)
 
     @contextmanager
     def _transaction(self) -> Iterator[None]:
-        with self._reporting(), self._database:
-            self._database.execute("BEGIN EXCLUSIVE")
+        with _as_journal_errors(), self._database.transaction():
             yield
 
     @contextmanager
-    def _reporting(self) -> Iterator[None]:
-        try:
+    def trusted(self) -> Iterator[None]:
+        """For a block that relies on what the journal holds, which may be damaged."""
+        with _as_journal_errors(), self._database.reporting():
             yield
-        except sqlite3.Error as error:
-            in_use = getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY
-            cause = "another run has this journal open" if in_use else f"cannot use this journal: {error}"
-            raise JournalError(cause, self.path) from error
+
+
+@contextmanager
+def _as_journal_errors() -> Iterator[None]:
+    try:
+        yield
+    except CombiError as error:
+        raise JournalError(error.cause, error.path) from error
 
 
 def _fingerprints(items: Iterable[Any]) -> list[bytes]:

@@ -6,7 +6,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from combicore.arrays import Floats, Int32s, as_count
+from combicore.arrays import Floats, Int32s, Int64s, as_count
+from combicore.garbage import collector_paused
 from noisycc.entities.model import EntityModel
 from noisycc.evidence import Evidence, Log
 from noisycc.solver.level import clusters_of
@@ -76,20 +77,33 @@ class Result:
 
     def votes(self, item: int | None = None, other: int | None = None) -> list[Vote]:
         """Oldest first: all answers, those inside `item`'s cluster, or those between it and `other`'s."""
-        evidence = self._evidence
-        wanted = np.ones(len(evidence.pairs), np.bool_)
+        evidence, log = self._evidence, self._log
         if item is not None:
             ends = [
                 as_count(each, "an item", 0, evidence.n - 1)
                 for each in (item, item if other is None else other)
             ]
-            wanted = (np.sort(self.labels[evidence.pairs]) == np.sort(self.labels[ends])).all(axis=1)
-        log, names = evidence.log(), list(evidence.worker_names)
-        pairs, values, workers = Log._make(array[wanted[log.pairs]] for array in log)
-        rows = zip(evidence.pairs[pairs].tolist(), values.tolist(), workers.tolist(), strict=True)
-        return [
-            Vote(first, second, round(value, 6), names[worker]) for (first, second), value, worker in rows
-        ]
+            [key], (keys, order) = self._keys(np.array([ends])), self._votes_by_clusters
+            log = Log._make(array[order[slice(*keys.searchsorted([key, key + 1]))]] for array in log)
+        firsts, seconds = evidence.pairs[log.pairs].T.tolist()
+        workers = np.array(list(evidence.worker_names), object)[log.workers]
+        with collector_paused():
+            return list(map(Vote, firsts, seconds, log.values.astype(float).round(6).tolist(), workers))
+
+    def _keys(self, pairs: Int32s) -> Int64s:
+        """A number for the two clusters of each pair."""
+        lower, higher = np.sort(self.labels[pairs]).astype(np.int64).T
+        return lower * len(self.labels) + higher
+
+    @cached_property
+    def _log(self) -> Log:
+        return self._evidence.log()
+
+    @cached_property
+    def _votes_by_clusters(self) -> tuple[Int64s, Int64s]:
+        keys = self._keys(self._evidence.pairs)[self._log.pairs]
+        order = np.argsort(keys, kind="stable")
+        return keys[order], order
 
     @cached_property
     def _model(self) -> EntityModel:

@@ -1,5 +1,6 @@
 """The one loop: a strategy proposes a batch, the judge answers, the journal records, the evidence grows."""
 
+from collections import defaultdict
 from collections.abc import Callable, Collection
 from contextlib import closing
 from types import TracebackType
@@ -8,7 +9,7 @@ from typing import Any, Self, Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
-from combicore.arrays import Int32s, Int64s
+from combicore.arrays import Int32s, Int64s, as_integers
 from combicore.errors import InputError, LimitError
 from combicore.files import StrPath
 from combicore.graph import as_pairs
@@ -68,12 +69,15 @@ class Session:
         self._inquiry = Inquiry(task, self._evidence, task.constraints.groups.copy())
         self._strategy = strategy_for(self._inquiry)
         self._is_finished = False
+        self._rows_by_pair: dict[int, list[int]] | None = None
+        """The open rows, kept from one `tell` to the next."""
         self._open_batch(np.empty(0, np.int32), np.empty(0, np.int64))
         self.journal = None if journal is None else Journal(journal)
         if self.journal is not None and items is not None:
             try:
                 self._plan = task.digest() + self.journal.bind(items)
-                self._resume(self.journal)
+                with self.journal.trusted():
+                    self._resume(self.journal)
             except BaseException:
                 self.close()
                 raise
@@ -87,15 +91,18 @@ class Session:
         """Record answers to some or all of the pairs that `ask` returned, in any order."""
         pairs = as_pairs(pairs, self._evidence.n)
         checked = check_answers(Answers(answers, workers), len(pairs))
-        rows_by_pair: dict[int, list[int]] = {}
-        for row in np.flatnonzero(self._is_open)[::-1].tolist():
-            rows_by_pair.setdefault(int(self._batch[row]), []).append(row)
-        rows = []
+        if self._rows_by_pair is None:
+            self._rows_by_pair = defaultdict(list)
+            for row in np.flatnonzero(self._is_open)[::-1].tolist():
+                self._rows_by_pair[int(self._batch[row])].append(row)
+        # If this call fails, the next one lists the rows afresh.
+        rows_by_pair, self._rows_by_pair, rows = self._rows_by_pair, None, []
         for pair, number in zip(pairs.tolist(), self._evidence.index.find(pairs).tolist(), strict=True):
-            if not rows_by_pair.get(number):
+            if not rows_by_pair[number]:
                 raise InputError(f"no open question is about the pair {pair}; nothing was recorded")
             rows.append(rows_by_pair[number].pop())
         self._record(np.array(rows, np.int64), checked)
+        self._rows_by_pair = rows_by_pair
 
     def run(self, oracle: Oracle, on_progress: Callable[[int], None] = lambda queries: None) -> Result:
         """Put all remaining questions to `oracle`. If that fails, `result()` has the clustering so far."""
@@ -146,6 +153,7 @@ class Session:
 
     def _open_batch(self, batch: Int32s, numbers: Int64s) -> None:
         self._batch, self._numbers, self._is_open = batch, numbers, np.ones(len(batch), np.bool_)
+        self._rows_by_pair = None
 
     def _open_rows(self) -> slice | Int64s:
         """The rows of the batch that await an answer, after moving to the next batch if none did."""
@@ -182,7 +190,7 @@ class Session:
         if self.journal is not None:
             self.journal.add_answers(self._numbers[rows], answers)
         self._evidence.add(self._batch[rows], *answers)
-        self._is_open[rows] = False
+        self._is_open[rows], self._rows_by_pair = False, None
 
     def _resume(self, journal: Journal) -> None:
         """Take every answer. If this task was under way, take its state and open questions too."""
@@ -195,7 +203,8 @@ class Session:
             return
         inquiry.notes = state["notes"]
         if state.get("answers") == evidence.num_answers:
-            self._is_finished, inquiry.labels = True, np.array(state["labels"], np.int32)
+            labels = as_integers(state["labels"], np.int32, "labels", 0, evidence.n - 1)
+            self._is_finished, inquiry.labels = True, labels.reshape(evidence.n)
             inquiry.guarantee = state["guarantee"] and Guarantee(*state["guarantee"])
         elif "answers" not in state:
             numbers, pairs = journal.open_questions(state["round"])

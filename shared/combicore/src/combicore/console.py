@@ -3,7 +3,7 @@
 import json
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Annotated, Any, NoReturn
 
 import typer
@@ -52,11 +52,17 @@ class _ReportingGroup(TyperGroup):
     def invoke(self, ctx: Any) -> Any:
         as_json = "--json" in ctx.args
         try:
-            return super().invoke(ctx)
+            result = super().invoke(ctx)
+            sys.stdout.flush()  # so that a full disk shows here
+            return result
         except CombiError as error:
             _fail(error.kind, str(error), as_json)
         except MemoryError:
             _fail("LimitError", "this job needs more memory than is available", as_json)
+        except BrokenPipeError:
+            raise  # Typer ends quietly
+        except OSError as error:
+            _fail("FileError", str(error), as_json)
         except typer.TyperException as error:
             if as_json:
                 _fail("UsageError", error.format_message(), as_json)
@@ -64,9 +70,16 @@ class _ReportingGroup(TyperGroup):
 
 
 def _fail(kind: str, message: str, as_json: bool) -> NoReturn:
-    print(f"Error: {message}", file=sys.stderr)
-    if as_json:
-        print_json({"error": {"kind": kind, "message": message}})
+    # A message may quote a file, whose escape codes must not reach the terminal.
+    shown = "".join(each if each.isprintable() or each == "\n" else ascii(each)[1:-1] for each in message)
+    print(f"Error: {shown}", file=sys.stderr)
+    try:
+        if as_json:
+            print_json({"error": {"kind": kind, "message": message}})
+        sys.stdout.flush()
+    except OSError:
+        with suppress(OSError):
+            sys.stdout.close()  # or Python would try again as it exits
     raise typer.Exit(BAD_INPUT_STATUS)
 
 

@@ -58,11 +58,15 @@ def read_dimacs(path: StrPath) -> CNF:
 
 def write_dimacs(cnf: CNF, path: StrPath) -> None:
     """Write a DIMACS file, compressed if its name ends in `.gz`, `.xz` or `.bz2`."""
+    write_bytes(path, as_dimacs(cnf))
+
+
+def as_dimacs(cnf: CNF) -> memoryview:
     header = np.frombuffer(f"p cnf {cnf.num_vars} {cnf.num_clauses}\n".encode(), np.uint8)
     widest = len(f"-{cnf.num_vars} ")
     text = np.empty(len(header) + widest * len(cnf.literals) + len("0\n") * cnf.num_clauses, np.uint8)
     text[: len(header)] = header
-    write_bytes(path, text[: _print_clauses(cnf.literals, cnf.offsets, text, len(header))].data)
+    return text[: _print_clauses(cnf.literals, cnf.offsets, text, len(header))].data
 
 
 def _find_header(data: bytes) -> re.Match[bytes] | None:

@@ -9,8 +9,9 @@ _MANY_OBJECTS = 50_000
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    was_collecting = gc.isenabled()
-    gc.disable()
+    # Only the thread that will switch it on again may switch it off.
+    if was_collecting := gc.isenabled():
+        gc.disable()
     try:
         yield
     finally:

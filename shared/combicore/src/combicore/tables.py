@@ -10,12 +10,15 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice
 from math import nan
+from unicodedata import normalize
 
 import numpy as np
 
 from combicore.arrays import Floats
-from combicore.errors import InputError
+from combicore.errors import InputError, LimitError
 from combicore.files import StrPath, read_text, write_bytes
+
+MAX_MISSING_CELLS = 50_000_000
 
 # In order of preference: commas also occur inside the cells of files that the others separate.
 _SEPARATORS = "\t;|, "
@@ -24,6 +27,9 @@ _SAMPLE_CHARACTERS = 2**17
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\n', re.IGNORECASE)
 _DECIMAL_COMMA = re.compile(r"[-+]?\d*,\d+([eE][-+]?\d+)?%?")
 _THOUSANDS_OR_DECIMAL = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_POINT_OF_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}\.\d{3}")
+# Thousands that cannot be decimals: another mark follows them, or theirs is a space or comes twice.
+_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}(?=\s|.{4}[.,])([.,\s])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
 _PLAIN_NUMBER = re.compile(r"[-+]?[\d.,]+([eE][-+]?\d+)?")
 
 
@@ -35,6 +41,7 @@ class Table:
     header: list[str]
     columns: list[list[str]]
     lines: Sequence[int]
+    has_decimal_commas: bool = False
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -61,9 +68,18 @@ class Table:
         """A column's cells without the white space around them."""
         return list(map(str.strip, self.columns[self.position(column)]))
 
+    def names(self, column: str | int) -> list[str]:
+        """`texts`, with accents in one of the two forms in which systems save them."""
+        return [text if text.isascii() else normalize("NFC", text) for text in self.texts(column)]
+
     def numbers(self, column: str | int, words: dict[str, float] | None = None) -> Floats:
         """A column as numbers, NaN where empty. `words` gives values to lower-case words such as "yes"."""
         cells = self.columns[self.position(column)]
+        if self.has_decimal_commas:
+            pointed = [cell for cell in cells if "." in cell and "," not in cell]
+            if pointed and all(map(_POINT_OF_THOUSANDS.fullmatch, pointed)):
+                cause = f"the point in {pointed[0]} may mark thousands, as other cells have a decimal comma"
+                raise self.error(cause, cells.index(pointed[0]))
         with suppress(ValueError):
             return np.fromiter(map(float, cells), float, len(cells))
         spellings = {cell: cell.strip().lower().replace("−", "-") for cell in cells}
@@ -84,8 +100,10 @@ class Table:
 
 
 def parse_number(text: str) -> float | None:
-    """The value of a cell with a decimal point or comma and perhaps a percent sign, or None."""
+    """The value of a cell with a decimal point or comma, perhaps thousands or a percent sign; or None."""
     text = text.strip().replace("−", "-")
+    if grouped := _GROUPED.fullmatch(text):
+        text = text.replace(grouped[1], "")
     try:
         return float(text.removesuffix("%").replace(",", ".")) / (100 if text.endswith("%") else 1)
     except ValueError:
@@ -119,7 +137,8 @@ def read_table(
     if header and width > len(first):
         raise InputError(f"the header has {len(first)} cells, but most rows have {width}", path, line)
     columns, lines = _to_columns(chain(sample[start + bool(header) :], rows), width, path)
-    return Table(path, header and header + [""] * (width - len(header)), columns, lines)
+    commas = separator != "," and any(_DECIMAL_COMMA.fullmatch(cell) for _, cells in sample for cell in cells)
+    return Table(path, header and header + [""] * (width - len(header)), columns, lines, commas)
 
 
 def write_table(path: StrPath, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -192,11 +211,13 @@ def _to_columns(
     rows: Iterator[tuple[int, list[str]]], width: int, path: StrPath
 ) -> tuple[list[list[str]], Sequence[int]]:
     flat: list[str] = []  # one list, because the garbage collector would keep visiting a list for each row
-    lines = array("q")
+    lines, missing = array("q"), 0
     for line, cells in rows:
         if len(cells) != width:
             if _used_width(cells) > width:
                 raise InputError(f"expected {width} cells, found {_used_width(cells)}", path, line)
+            if (missing := missing + width - len(cells)) > MAX_MISSING_CELLS:
+                raise LimitError(f"short rows lack more than {MAX_MISSING_CELLS:,} cells in all", path, line)
             cells = (cells + [""] * width)[:width]
         flat += cells
         lines.append(line)

@@ -1,5 +1,6 @@
 """Gathering a program's clauses from its text, the files that it consults and the libraries that it uses."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cache
@@ -7,7 +8,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from combicore.errors import CombiError, FileError, UnsupportedError
+from combicore.errors import CombiError, FileError, LimitError, UnsupportedError
 from combicore.files import read_text
 from dplastar.errors import CallModeError
 from dplastar.syntax.parser import read_clauses
@@ -29,6 +30,7 @@ Error = TypeVar("Error", bound=CombiError)
 
 LIBRARIES = ("aggregate", "apply", "collect", "cut", "lists", "scope")
 MAX_PROGRAM_BYTES = 2**28
+_MAX_ALIAS_ARITY = 1000
 
 
 class Statement(NamedTuple):
@@ -135,9 +137,9 @@ class _Reader:
             cause = f"Python modules ({name}) are not supported. Pass functions as `predicates` instead"
             raise directive.error(UnsupportedError, cause)
         folder = directive.source.path.parent if directive.source.path else Path()
-        path = next((path for path in (folder / name, folder / f"{name}.pl") if path.is_file()), None)
+        path = next(filter(os.path.isfile, (folder / name, folder / f"{name}.pl")), None)
         if path is None:
-            raise directive.error(FileError, f"cannot find {folder / name}, with or without .pl")
+            raise directive.error(FileError, f"cannot find {folder / name!s:.200}, with or without .pl")
         if path.resolve() not in self._loaded:
             self.add_source(read_source(path))
 
@@ -150,5 +152,9 @@ def _aliases(imports: list[Value], directive: Statement) -> Iterator[Statement]:
     for item in imports:
         match item:
             case Term(name="as", args=(Term(name="/", args=(str(name), int(arity))), str(alias))):
+                if arity > _MAX_ALIAS_ARITY:
+                    raise directive.error(
+                        LimitError, f"an alias may have at most {_MAX_ALIAS_ARITY:,} arguments"
+                    )
                 args = [Var(f"A{position}") for position in range(arity)]
                 yield directive._replace(term=Term(":-", compound(alias, args), compound(name, args)))

@@ -11,6 +11,7 @@ from dplastar.native.containers import ITEMS, LENGTH_BITS, LENGTH_MASK
 from dplastar.syntax.terms import String, Term, Value, Var, make_list
 
 MAX_TERM_PARTS = 20_000_000
+_FEW_PARTS = 10_000
 # Plain integers, which these loops handle several times faster than members of an enum.
 _INTEGER, _BIG_INTEGER, _FLOAT, _STRING, _ATOM, _GROUND, _OPEN, _VARIABLE = map(int, Tag)
 
@@ -45,6 +46,12 @@ class Symbols(dict[Any, int]):
         number = self[symbol] = len(self.listed)
         self.listed.append(symbol)
         return number
+
+    def truncate(self, count: int) -> None:
+        """Forget all but the first symbols."""
+        while len(self) > count:
+            self.popitem()
+        del self.listed[count:]
 
     def functor(self, name: str, arity: int) -> int:
         return self[name] << LENGTH_BITS | arity
@@ -96,7 +103,8 @@ class Symbols(dict[Any, int]):
         """The term and its number of parts. Variable i is named X<first_variable + i>."""
         done: list[Value] = []
         waiting: list[Any] = [term]
-        parts = 0
+        # Its parts lie before it among the cells, so a term that has more of them uses some many times.
+        root, parts, unchecked_parts = term, 0, min(term >> TAG_BITS, MAX_TERM_PARTS) + _FEW_PARTS
         while waiting:
             term = waiting.pop()
             if type(term) is tuple:
@@ -112,13 +120,29 @@ class Symbols(dict[Any, int]):
                 done.append(Var(f"X{first_variable + payload}"))
             elif tag < _GROUND:
                 done.append(self.listed[payload])
-            elif parts > MAX_TERM_PARTS:
-                raise LimitError(f"a term has more than {MAX_TERM_PARTS:,} parts")
             else:
+                if parts > unchecked_parts:
+                    unchecked_parts = _count_parts(cells, root)
                 header = cells[payload]
                 waiting.append((self.listed[header >> LENGTH_BITS], header & LENGTH_MASK))
                 waiting += cells[payload + ITEMS : payload + ITEMS + (header & LENGTH_MASK)][::-1]
         return done[0], parts
+
+
+def _count_parts(cells: Any, root: int) -> int:
+    """Of a compound term as it would be written out, in time that is linear in its distinct parts."""
+    counts: dict[int, int] = {}
+    waiting = [root]
+    while waiting:
+        payload = waiting[-1] >> TAG_BITS
+        args = cells[payload + ITEMS : payload + ITEMS + (cells[payload] & LENGTH_MASK)]
+        if new := [arg for arg in args if arg & TAG_MASK in (_GROUND, _OPEN) and arg not in counts]:
+            waiting += dict.fromkeys(new)
+            continue
+        parts = counts[waiting.pop()] = 1 + sum(counts.get(arg, 1) for arg in args)
+        if parts > MAX_TERM_PARTS:
+            raise LimitError(f"a term has more than {MAX_TERM_PARTS:,} parts")
+    return counts[root]
 
 
 def _plain(value: Any) -> Value:

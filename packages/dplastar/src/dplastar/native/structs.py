@@ -25,6 +25,7 @@ _reallocate = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.c_void_p, ctypes.c_size_
     ("PyMem_RawRealloc", ctypes.pythonapi)
 )
 _free = ctypes.PYFUNCTYPE(None, ctypes.c_void_p)(("PyMem_RawFree", ctypes.pythonapi))
+_SIZE_WORD, _CAPACITY_WORD = 1, 2  # of a vector
 
 
 class Row(ctypes.Structure):
@@ -42,8 +43,14 @@ class Struct(ctypes.Structure):
         return memoryview(self).cast("B").cast("Q")
 
     def bytes_used(self) -> int:
+        return self._bytes_by(_SIZE_WORD)
+
+    def bytes_reserved(self) -> int:
+        return self._bytes_by(_CAPACITY_WORD)
+
+    def _bytes_by(self, word: int) -> int:
         words = self._words()
-        return sum(words[index + 1] * size for index, size in self.vector_words)
+        return sum(words[index + word] * size for index, size in self.vector_words)
 
 
 class Owner(Struct):

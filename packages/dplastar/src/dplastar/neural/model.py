@@ -25,6 +25,10 @@ from dplastar.syntax.terms import Value
 
 NEURAL = "neural"
 
+# A forked worker inherits OpenMP's pool without its threads, and would wait for them for ever.
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=lambda: torch.set_num_threads(1))
+
 
 class Prediction(NamedTuple):
     term: Value | None

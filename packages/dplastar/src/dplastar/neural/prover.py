@@ -15,7 +15,7 @@ from dplastar.engine.search import GUESSING_STEPS, list_guided_goals
 from dplastar.inference.exact import declared_evidence, named_answer
 from dplastar.inference.proofs import Found, Plan, ProofSearch
 from dplastar.neural.weighing import Record, Weighing
-from dplastar.program import Program, Query, as_goal, load_image, start_session
+from dplastar.program import Program, Query, as_goal, load_image
 from dplastar.runtime.evaluation import evaluate
 from dplastar.runtime.session import Goal, Session
 from dplastar.syntax.terms import Value, arguments, signature
@@ -39,7 +39,8 @@ class Prover:
         self.program = program
         builtins = {("$less_than", 2): self._less_than, **program.builtins}
         image = load_image(program.source, builtins, _LIBRARIES)
-        self.session = start_session(image, builtins, program.limits)
+        self.session = Session(image, builtins, program.limits)
+        self.session.run_directives()
         if declared_evidence(self.session):
             raise InputError("a model's program cannot have evidence. Divide by its probability instead")
         self._machine, self._exchange = self.session.machine, self.session.machine.exchange

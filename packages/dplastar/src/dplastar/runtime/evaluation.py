@@ -8,10 +8,9 @@ from typing import Any
 
 from combicore.errors import LimitError
 from dplastar.errors import CallModeError, EvaluationError
+from dplastar.limits import MAX_INTEGER_BITS
 from dplastar.syntax.printer import show
 from dplastar.syntax.terms import Signature, String, Value, fold, signature, variables
-
-MAX_INTEGER_BITS = 1 << 20
 
 
 def _check_size(bits: float) -> None:

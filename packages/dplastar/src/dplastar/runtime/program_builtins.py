@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import Any
 
-from combicore.errors import InputError, UnsupportedError
+from combicore.errors import InputError, LimitError, UnsupportedError
 from dplastar.errors import CallModeError, IndirectCallCycleError, UserError
 from dplastar.inference.exact import Conditionals, evidence_literals, instances, signed
 from dplastar.loading.builtin_ops import MAX_CALL_ARITY
@@ -35,6 +35,7 @@ from dplastar.syntax.terms import (
 )
 
 MAX_SUBQUERY_NESTING = 50
+MAX_LIST_NESTING = 200
 _ARITIES = range(1, MAX_CALL_ARITY + 1)
 _REFUSED = {
     ("create_scope", 2),
@@ -142,13 +143,15 @@ BUILTINS: dict[Signature, Builtin] = {
 }
 
 
-def python_value(term: Value) -> Any:
+def python_value(term: Value, depth: int = 0) -> Any:
+    if depth > MAX_LIST_NESTING:
+        raise LimitError(f"a list for Python may nest at most {MAX_LIST_NESTING} deep")
     items, tail = split_list(term)
-    return [python_value(item) for item in items] if tail == NIL else term
+    return [python_value(item, depth + 1) for item in items] if tail == NIL else term
 
 
-def _call_python(function: Callable[..., Any], session: Session, *args: Value) -> Solutions:
-    inputs = args[: function_arity(function)]
+def _call_python(function: Callable[..., Any], parameters: int, session: Session, *args: Value) -> Solutions:
+    inputs = args[:parameters]
     if variables(*inputs):
         raise CallModeError("a Python predicate needs its inputs bound")
     result, outputs = function(*map(python_value, inputs)), len(args) - len(inputs)
@@ -176,5 +179,5 @@ def with_predicates(predicates: Mapping[str, Callable[..., Any]]) -> dict[Signat
             raise InputError(
                 f"{key!r} must be name/arity, with an arity that covers the function's parameters"
             )
-        builtins[name, arity] = partial(_call_python, function)
+        builtins[name, arity] = partial(_call_python, function, function_arity(function))
     return builtins

@@ -35,6 +35,7 @@ Builtin = Callable[..., Iterable[Sequence[Value]]]
 _STEPS_PER_PYTHON_CALL, _STEPS_PER_PYTHON_PART = 200, 10
 _FRAMES_BLAMED = 100
 _KEPT_CELLS = 1 << 17
+_KEPT_GROWTH = 4
 _SHOWN_CHARACTERS = 200
 
 
@@ -56,13 +57,6 @@ class Session:
     def __init__(self, image: Image, builtins: Mapping[Signature, Builtin], limits: Limits, nesting: int = 0):
         self.image, self.builtins, self.limits, self.nesting = image, builtins, limits, nesting
         self.symbols = Symbols(image.symbols.listed)
-        self.sequence = count(1)
-        self.memo: dict[Any, Any] = {}
-        """What callers have worked out from the machine's terms."""
-        self._placed: dict[int, tuple[Value, Placed]] = {}
-        self._next_look = 0
-        self.inner: Session | None = None
-        """Where subqueries run."""
         machine = self.machine = Machine(max_depth=limits.depth)
         self._cells, self._integers = machine.terms.cells, machine.integers
         self._build(image.distributions)
@@ -71,8 +65,37 @@ class Session:
         machine.saved.assign(image.shapes)
         load_clauses(machine)
         machine.database.unknown_fails = image.listing.unknown_fails
-        self._program_cells = self._cells.size
-        self.reset()
+        self._program_cells, self._program_bytes = self._cells.size, machine.bytes_reserved()
+        self.restart()
+
+    def restart(self) -> None:
+        """Be as if just loaded, but for the indexes on clauses, which change no result."""
+        machine = self.machine
+        self.sequence = count(1)
+        self.memo: dict[Any, Any] = {}
+        """What callers have worked out from the machine's terms."""
+        self._placed: dict[int, tuple[Value, Placed]] = {}
+        self.inner: Session | None = None
+        """Where subqueries run."""
+        self.symbols.truncate(len(self.image.symbols))
+        self._next_look = machine.work = machine.atom_ranks.size = 0
+        machine.saw_unbound = machine.looks_ahead = False
+        reset(machine, self._program_cells)
+        self.last_step = self.limits.steps
+
+    @property
+    def is_worth_keeping(self) -> bool:
+        """Whether its memory is still mostly the program's."""
+        return self.machine.bytes_reserved() <= _KEPT_GROWTH * self._program_bytes
+
+    def run_directives(self) -> None:
+        for directive in self.image.listing.directives:
+            try:
+                self.answers(self.goal(directive.term))
+            except CombiError as error:
+                if error.line is not None:
+                    raise
+                raise directive.error(type(error), error.cause) from error
 
     def reset(self) -> None:
         """Forget every table and literal. Terms stay, with `memo`, until there are many."""

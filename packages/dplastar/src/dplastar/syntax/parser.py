@@ -1,10 +1,13 @@
 """An operator-precedence parser. It keeps its own stack of open brackets, so terms may nest to any depth."""
 
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import count
 
+from combicore.errors import LimitError
+from dplastar.limits import MAX_INTEGER_BITS
 from dplastar.syntax.operators import INFIX, PREFIX, Operator
 from dplastar.syntax.terms import NIL, NOT, String, Term, Value, Var, join, make_list
 from dplastar.syntax.tokens import TOKEN, Source, read_integer, stray_cause
@@ -151,6 +154,9 @@ class _Parser:
         if kind in ("word", "symbol", "quoted"):
             return self._named(text, start)
         if kind == "integer":
+            if len(text) > MAX_INTEGER_BITS / math.log2(16 if text.startswith("0x") else 10):
+                cause = f"an integer has more than {MAX_INTEGER_BITS:,} bits"
+                raise LimitError(cause, self.source.path, *self.source.position(start))
             return read_integer(text)
         if kind == "float":
             return float(text)

@@ -66,12 +66,22 @@ class Term:
         return self._hash
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Term, (self.name, *self.args)  # without the hash, which differs between processes
+        # Flat, as pickle recurses; and without the hash, which differs between processes.
+        parts = [(part.name, len(part.args)) if type(part) is Term else [part] for part in subterms(self)]
+        return _unflattened, (parts,)
 
     def __repr__(self) -> str:
         from dplastar.syntax.printer import show
 
         return show(self)
+
+
+def _unflattened(parts: list[Any]) -> Any:
+    """From the name and arity of each compound, and each other part in a list, parents first."""
+    done: list[Any] = []
+    for part in reversed(parts):
+        done.append(Term(part[0], *[done.pop() for _ in range(part[1])]) if type(part) is tuple else part[0])
+    return done[0]
 
 
 Value: TypeAlias = Term | Var | String | str | int | float

@@ -41,7 +41,9 @@ def bundled_digits() -> tuple[Digits, Digits]:
     try:
         from sklearn.datasets import load_digits
     except ImportError as error:
-        raise UnsupportedError("the small set of digits needs scikit-learn") from error
+        raise UnsupportedError(
+            "the small set of digits needs scikit-learn: install dplastar[demo]"
+        ) from error
     bundled = load_digits()
     small = torch.from_numpy(bundled.images).float()[:, None] / _BUNDLED_WHITE
     enlarged = nn.functional.interpolate(small, SIDE - 2 * _BUNDLED_MARGIN, mode="bilinear")

@@ -9,6 +9,7 @@ from torch import Tensor
 
 from combicore.errors import InputError
 from combicore.files import StrPath, check_writable
+from combicore.stored import reporting_damage
 from dplastar.neural.model import Model
 from dplastar.training import files
 
@@ -49,7 +50,8 @@ class Checkpoint:
         if path is not None:
             check_writable(path)
             if Path(path).exists():
-                self._resume(path)
+                with reporting_damage(path, "a dplastar checkpoint"):
+                    self._resume(path)
 
     def save(self) -> None:
         if self._path is None:
@@ -77,8 +79,6 @@ class Checkpoint:
                 _, index, key = name.split(".", 2)
                 states.setdefault(int(index), {})[key] = value
         self._optimiser.load_state_dict(self._optimiser.state_dict() | {"state": states})
-        self.epochs, self.random_at_epoch = (
-            [Epoch(**row) for row in notes["epochs"]],
-            tensors["random_at_epoch"],
-        )
+        self.epochs = [Epoch(**row) for row in notes["epochs"]]
+        self.random_at_epoch = tensors["random_at_epoch"]
         torch.set_rng_state(tensors["random"])

@@ -2,15 +2,14 @@
 
 import json
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 import safetensors.torch
-from safetensors import SafetensorError, safe_open
 from torch import Tensor
 
-from combicore.errors import FileError, InputError, UnsupportedError
+from combicore.errors import InputError
 from combicore.files import StrPath, atomic_path
+from combicore.stored import read_safetensors
 from dplastar.neural.model import Model
 
 FORMAT_VERSION = 1
@@ -38,21 +37,7 @@ def write(model: Model, path: StrPath, tensors: Mapping[str, Tensor], notes: Map
 
 
 def read(path: StrPath) -> tuple[dict[str, Tensor], dict[str, Any]]:
-    try:
-        Path(path).open("rb").close()  # its error names the cause
-        with safe_open(path, "pt") as file:
-            description = json.loads(file.metadata()[_METADATA_KEY])
-            version, keys = description["format_version"], file.keys()
-            tensors = {key: file.get_tensor(key) for key in keys}
-    except OSError as error:
-        raise FileError(f"cannot read it: {error.strerror or error}", path) from error
-    except (SafetensorError, KeyError, TypeError, ValueError) as error:
-        raise InputError("this is not a whole file of dplastar weights", path) from error
-    if version != FORMAT_VERSION:
-        raise UnsupportedError(
-            f"its format version is {version!r}, not {FORMAT_VERSION}; upgrade dplastar", path
-        )
-    return tensors, description
+    return read_safetensors(path, "pt", _METADATA_KEY, FORMAT_VERSION)
 
 
 def set_weights(model: Model, path: StrPath, tensors: dict[str, Tensor], description: dict[str, Any]) -> None:
@@ -65,4 +50,7 @@ def set_weights(model: Model, path: StrPath, tensors: dict[str, Tensor], descrip
         raise InputError(f"these weights are another model's: they differ in {min(ours ^ theirs)[0]}", path)
     if description.get("names") != model.unnamed_weights():
         raise InputError("these weights are for other learned clauses or embeddings", path)
-    model.load_state_dict(weights)
+    # Torch would search all the learned clauses' weights once for each clause.
+    for key, tensor in model.learned.state_dict(prefix="learned.").items():
+        tensor.copy_(weights.pop(key))
+    model.load_state_dict(weights, strict=False)

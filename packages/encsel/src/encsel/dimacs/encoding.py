@@ -1,16 +1,16 @@
 """A whole problem as one formula, with the map that turns its models back into solutions."""
 
+import os
 from itertools import pairwise
-from pathlib import Path
 from typing import NamedTuple
 
 from combicore.cnf import CNF
 from combicore.csp.expression import as_integer
 from combicore.csp.model import Model
 from combicore.deadline import Deadline
-from combicore.dimacs import write_dimacs
+from combicore.dimacs import as_dimacs
 from combicore.errors import InputError
-from combicore.files import StrPath, check_writable
+from combicore.files import StrPath, check_outputs, write_together
 from combicore.garbage import collector_paused
 from encsel.dimacs.variable_map import Spelling, VariableMap
 from encsel.encodings.formula import Formula
@@ -76,14 +76,10 @@ def encode_to_files(
     selector: AnySelector = None,
 ) -> Encoded:
     """`encode`, and write the formula as DIMACS and the map as JSON."""
-    paths = [cnf_path, map_path] if isinstance(problem, Model) else [cnf_path, map_path, problem]
-    if len({Path(path).resolve() for path in paths}) < len(paths):
-        raise InputError("the problem, the formula and the map must be three different files")
-    check_writable(cnf_path)
-    check_writable(map_path)
+    inputs = [each for each in (problem, selector) if isinstance(each, str | os.PathLike)]
+    check_outputs([cnf_path, map_path], inputs)
     encoded = encode(problem, encoding, bound, selector)
-    write_dimacs(encoded.cnf, cnf_path)
-    encoded.variable_map.save(map_path)
+    write_together({cnf_path: as_dimacs(encoded.cnf), map_path: encoded.variable_map.as_json()})
     return encoded
 
 

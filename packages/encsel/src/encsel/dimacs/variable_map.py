@@ -15,8 +15,9 @@ from combicore.csp.records import (
     model_from_record,
     model_to_record,
 )
-from combicore.errors import InputError, UnsupportedError
+from combicore.errors import InputError
 from combicore.files import StrPath, read_text, write_bytes
+from combicore.stored import check_version, reporting_damage
 from encsel.presolve.problem import Definition, restored
 from encsel.result import Result
 
@@ -58,6 +59,9 @@ class VariableMap:
         return restored(values, self.definitions)[: len(self.model.domains)]
 
     def save(self, path: StrPath) -> None:
+        write_bytes(path, self.as_json())
+
+    def as_json(self) -> bytes:
         record = {
             "format": FORMAT,
             "version": VERSION,
@@ -66,27 +70,23 @@ class VariableMap:
             "definitions": [[variable, constraint_to_record(c)] for variable, c in self.definitions],
             "model": model_to_record(self.model),
         }
-        write_bytes(path, json.dumps(record, separators=(",", ":")).encode())
+        return json.dumps(record, separators=(",", ":")).encode()
 
     @classmethod
     def load(cls, path: StrPath) -> "VariableMap":
         text = read_text(path)
-        try:
+        with reporting_damage(path, "a variable map from `encsel encode`"):
             record = json.loads(text)
-            if record["format"] == FORMAT and record["version"] > VERSION:
-                raise UnsupportedError("this variable map comes from a later release of encsel", path)
+            if record["format"] != FORMAT:
+                raise ValueError("it has another format")
+            check_version(path, "encsel", record["version"], VERSION)
             return cls._from_record(record)
-        except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
-            raise InputError(
-                "this is not a variable map from `encsel encode`, or it is damaged", path
-            ) from error
 
     @classmethod
     def _from_record(cls, record: Any) -> "VariableMap":
         spellings = {variable: Spelling(**each) for variable, each in enumerate(record["spellings"])}
         definitions: Any = [(variable, constraint_from_record(c)) for variable, c in record["definitions"]]
         loaded = cls(model_from_record(record["model"]), spellings, definitions, int(record["num_vars"]))
-        Result.of(
-            loaded.model, loaded._values(set()), is_proved=False
-        )  # damage shows here, where it can be named
+        # Damage shows here, where it can be named.
+        Result.of(loaded.model, loaded._values(set()), is_proved=False)
         return loaded

@@ -11,7 +11,7 @@ from combicore.errors import InputError, LimitError, UnsupportedError
 from combicore.files import StrPath
 from encsel.readers.statements import decimal, excerpt, read_statements
 
-MAX_DECLARED_VARIABLES = 10**7
+MAX_UNUSED_VARIABLES = 10**6
 
 _COMMENT = re.compile(r"(^|;)[^\S\n]*+\*.*", re.MULTILINE)
 _HEADER = re.compile(r"\s*+\*\s*+#variable=\s*(\d+)\s+#constraint=\s*(\d+)")
@@ -40,8 +40,8 @@ def _apply_header(
     """Notice a file that was cut short, and declare the variables that no statement uses."""
     if (found := len(reader.model.constraints) - len(reader.products)) < promised:
         raise InputError(f"the header promises {promised} constraints, but the file has {found}", path, 1)
-    if variables > MAX_DECLARED_VARIABLES:
-        raise LimitError(f"the header declares more than {MAX_DECLARED_VARIABLES:,} variables", path, 1)
+    if variables > len(reader.indices) + MAX_UNUSED_VARIABLES:
+        raise LimitError(f"the header declares more than {MAX_UNUSED_VARIABLES:,} unused variables", path, 1)
     if len(reader.indices) < variables and all(map(_NUMBERED_NAME.fullmatch, reader.indices)):
         for number in deadline.watch(range(1, variables + 1)):
             reader.variable(f"x{number}")

@@ -3,7 +3,6 @@
 import io
 import json
 import zipfile
-import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -11,10 +10,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.lib.npyio import NpzFile
 
 from combicore.arrays import Floats, Int64s
-from combicore.errors import InputError, LimitError, UnsupportedError
+from combicore.errors import InputError, LimitError
 from combicore.files import StrPath, read_bytes, write_bytes
+from combicore.stored import check_version, reporting_damage
 from encsel.encodings.configuration import Configuration
 from encsel.features.sets import PARTS, computed, part_of
 from encsel.presolve.problem import Problem
@@ -26,7 +27,6 @@ FORMAT, VERSION = "encsel selector", 1
 MAX_SELECTOR_BYTES = 2**30
 
 _JUDGES: dict[str, Any] = {"neighbours": Neighbours, "votes": Votes, "boosted": Boosted}
-_DAMAGE = (ValueError, LookupError, TypeError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error)
 # What the tables of Ulrich-Oltean, Nightingale and Walker call our encodings and features.
 _THEIR_ENCODINGS = {"swc": "gswc", "gpw": "ggpw", "lpw": "glpw", "ggth": "ggt"}
 _THEIR_FEATURES = {"sarofe_pbs_": "pb_", "sarofe_sums_": "li_"}
@@ -98,16 +98,17 @@ class Selector:
     @classmethod
     def load(cls, path: StrPath) -> "Selector":
         file = io.BytesIO(read_bytes(path, MAX_SELECTOR_BYTES))
-        try:
-            with np.lib.npyio.NpzFile(file, allow_pickle=False) as arrays:
-                if sum(member.file_size for member in zipfile.ZipFile(file).infolist()) > MAX_SELECTOR_BYTES:
-                    raise LimitError(f"a selector may hold at most {MAX_SELECTOR_BYTES:,} bytes", path)
-                header = json.loads(arrays["header"].tobytes())
-                if header["format"] == FORMAT and header["version"] > VERSION:
-                    raise UnsupportedError("this selector comes from a later release of encsel", path)
-                return cls._from_arrays(header, arrays)
-        except _DAMAGE as error:
-            raise InputError("this is not a selector from `encsel train`, or it is damaged", path) from error
+        with (
+            reporting_damage(path, "a selector from `encsel train`"),
+            NpzFile(file, allow_pickle=False) as arrays,
+        ):
+            if sum(member.file_size for member in zipfile.ZipFile(file).infolist()) > MAX_SELECTOR_BYTES:
+                raise LimitError(f"a selector may hold at most {MAX_SELECTOR_BYTES:,} bytes", path)
+            header = json.loads(arrays["header"].tobytes())
+            if header["format"] != FORMAT:
+                raise ValueError("it has another format")
+            check_version(path, "encsel", header["version"], VERSION)
+            return cls._from_arrays(header, arrays)
 
     @classmethod
     def _from_arrays(cls, header: Any, arrays: Any) -> "Selector":
@@ -117,8 +118,8 @@ class Selector:
         selector = cls(
             rule, configurations, features, arrays["typical"].reshape(len(features)), header["method"]
         )
-        if header["format"] != FORMAT or not selector.portfolio:
-            raise ValueError("a foreign file")
+        if not selector.portfolio:
+            raise ValueError("its portfolio is empty")
         rule.scores([selector.typical])  # arrays that do not fit together show here, where that can be named
         return selector
 

@@ -11,6 +11,7 @@ from combicore.errors import InputError
 from combicore.tables import Table
 
 PENALTY = 10
+_UNKNOWN = dict.fromkeys(("?", "na", "n/a"), np.nan)
 
 
 @dataclass(frozen=True)
@@ -87,5 +88,5 @@ def aligned(
         raise InputError("the table has no columns of features", table.path)
     if not rows.keys() & instances.keys():
         raise InputError("none of the timed instances is in this table", table.path)
-    values = np.column_stack([table.numbers(column, {"?": np.nan, "na": np.nan}) for column in columns])
+    values = np.column_stack([table.numbers(column, _UNKNOWN) for column in columns])
     return np.vstack([values, np.full(len(columns), np.nan)])[[rows.get(name, -1) for name in instances]]

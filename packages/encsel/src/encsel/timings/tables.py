@@ -79,7 +79,7 @@ def _optional_table(folder: Path, *stems: str) -> Table | None:
 
 
 def _instance_names(table: Table) -> list[str]:
-    return ["/".join(key) for key in zip(*map(table.texts, _KEY_COLUMNS), strict=True)]
+    return ["/".join(key) for key in zip(*map(table.names, _KEY_COLUMNS), strict=True)]
 
 
 def _spellings(feature_set: str) -> tuple[str, str]:
@@ -87,7 +87,7 @@ def _spellings(feature_set: str) -> tuple[str, str]:
 
 
 def _read_times(table: Table, time_limit: float) -> tuple[dict[str, int], list[str], Floats]:
-    seconds, encodings = table.numbers("OverallTime"), [name.lower() for name in table.texts("Encs")]
+    seconds, encodings = table.numbers("OverallTime"), [name.lower() for name in table.names("Encs")]
     for row in np.flatnonzero(seconds > PENALTY * time_limit * (1 + 1e-9)).tolist():
         raise table.error(
             f"a time is at most {PENALTY * time_limit:g}, a time-out's, not {seconds[row]}", row
@@ -130,7 +130,7 @@ def _read_test_sets(folder: Path, instances: dict[str, int]) -> dict[str, list[B
     if (table := _optional_table(folder, "predictions")) is None:
         return {}
     found: dict[tuple[str, float], Bools] = defaultdict(lambda: np.zeros(len(instances), np.bool_))
-    rows = zip(table.texts("ID"), table.texts("split"), table.numbers("cycle").tolist(), strict=True)
+    rows = zip(table.names("ID"), table.texts("split"), table.numbers("cycle").tolist(), strict=True)
     for row, (instance, split, cycle) in enumerate(rows):
         if instance not in instances:
             raise table.error(f"there are no times for {instance!r}", row)

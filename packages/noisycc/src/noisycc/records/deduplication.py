@@ -1,5 +1,6 @@
 """The whole job on a file of records: block, ask within a budget, and write each record with its cluster."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple, Unpack
 
@@ -51,9 +52,9 @@ class Deduplication:
         self.ids = (
             [str(row) for row in range(1, len(table) + 1)]
             if id_position is None
-            else table.texts(id_position)
+            else table.names(id_position)
         )
-        self._sources = None if source is None else [name.casefold() or None for name in table.texts(source)]
+        self._sources = None if source is None else [name.casefold() or None for name in table.names(source)]
         hidden = {id_position, *(table.position(name) for name in (*ignore, *([source] if source else [])))}
         shown = [table.position(name) for name in columns] or [
             c for c in range(len(table.header)) if c not in hidden
@@ -103,7 +104,7 @@ class Deduplication:
         table = read_table(
             path, min_columns=2, is_header=lambda cells: not any(cell.strip() in items for cell in cells)
         )
-        pairs = list(zip(table.texts(0), table.texts(1), strict=True))
+        pairs = list(zip(table.names(0), table.names(1), strict=True))
         for row, pair in enumerate(pairs):
             if pair[0] == pair[1] or not all(name in items for name in pair):
                 raise table.error(
@@ -135,10 +136,13 @@ class Deduplication:
 
 
 def _distinct(names: list[str]) -> list[str]:
-    """The names, with `_` added to each until it differs from those before it."""
+    """The names, with `_`, `_2` and so on added to one that came before."""
     taken: dict[str, None] = {}
+    repeats: Counter[str] = Counter()
     for name in names:
-        while name in taken:
-            name += "_"
-        taken[name] = None
+        free = name
+        while free in taken:
+            repeats[name] += 1
+            free = f"{name}_{repeats[name] if repeats[name] > 1 else ''}"
+        taken[free] = None
     return list(taken)

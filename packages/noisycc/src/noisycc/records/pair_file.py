@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from typing import NamedTuple
-from unicodedata import normalize
 
 import numpy as np
 
@@ -74,8 +73,7 @@ def _read_votes(path: StrPath, columns: Sequence[str]) -> tuple[list[str], Evide
     table = read_table(path, min_columns=3, is_header=_is_header)
     first, second, value, *worker = _choose_columns(table, columns)
     names = [""] * (2 * len(table))
-    names[::2], names[1::2] = table.texts(first), table.texts(second)
-    names = [name if name.isascii() else normalize("NFC", name) for name in names]
+    names[::2], names[1::2] = table.names(first), table.names(second)
     numbers = {name: number for number, name in enumerate(dict.fromkeys(names))}
     if "" in numbers:
         raise table.error("an id is missing", names.index("") // 2)
@@ -90,7 +88,7 @@ def _read_votes(path: StrPath, columns: Sequence[str]) -> tuple[list[str], Evide
     pairs = np.fromiter(map(numbers.__getitem__, names), np.int32, len(names)).reshape(-1, 2)
     values = read_answers(table, value).astype(np.float32)
     distinct = pairs[:, 0] != pairs[:, 1]  # a row that pairs an id with itself only lists that id
-    workers = np.array(table.texts(worker[0]), object)[distinct].tolist() if worker else None
+    workers = np.array(table.names(worker[0]), object)[distinct].tolist() if worker else None
     evidence = Evidence(len(numbers))
     evidence.add(evidence.index.add(pairs[distinct]), values[distinct], workers)
     return list(numbers), evidence

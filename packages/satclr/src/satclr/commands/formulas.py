@@ -7,8 +7,7 @@ import typer
 
 import satclr
 from combicore.console import JsonFlag, Seed, print_json, progress
-from combicore.errors import InputError
-from combicore.files import check_writable, make_folder
+from combicore.files import atomic_folder, check_outputs
 from satclr.commands.options import Variables
 from satclr.settings import Training
 
@@ -22,20 +21,18 @@ def generate(
     as_json: JsonFlag = False,
 ) -> None:
     """Write random formulas as DIMACS files, and their true statuses as labels.csv."""
-    from combicore.dimacs import write_dimacs
+    from combicore.dimacs import as_dimacs
     from combicore.tables import write_table
 
-    if output.exists() and (not output.is_dir() or any(output.iterdir())):
-        raise InputError("this exists already; name a new or empty folder", output)
-    formulas, satisfiable = satclr.generate(family, count, variables, seed)
-    make_folder(output)
-    names = [f"{index:0{len(str(count))}}.cnf" for index in range(count)]
-    with progress("Writing", total=count) as show:
-        for done, cnf in enumerate(formulas):
-            show(done)
-            write_dimacs(cnf, output / names[done])
-    statuses = ("SAT" if status else "UNSAT" for status in satisfiable)
-    write_table(output / "labels.csv", ["file", "status"], zip(names, statuses, strict=True))
+    with atomic_folder(output) as folder:
+        formulas, satisfiable = satclr.generate(family, count, variables, seed)
+        names = [f"{index:0{len(str(count))}}.cnf" for index in range(count)]
+        with progress("Writing", total=count) as show:
+            for done, cnf in enumerate(formulas):
+                show(done)
+                (folder / names[done]).write_bytes(as_dimacs(cnf))
+        statuses = ("SAT" if status else "UNSAT" for status in satisfiable)
+        write_table(folder / "labels.csv", ["file", "status"], zip(names, statuses, strict=True))
     if as_json:
         print_json({"files": count, "output": str(output)})
     else:
@@ -52,9 +49,7 @@ def augment(
     """Rewrite a formula. up, au, pl, sc, cr and ve keep satisfiability; dc, dv, av, lp and sg may not."""
     from combicore.dimacs import read_dimacs, write_dimacs
 
-    check_writable(output)
-    if output.resolve() == file.resolve():
-        raise InputError("the formula would be overwritten; name another file", output)
+    check_outputs([output], inputs=[file])
     view = satclr.augment(read_dimacs(file), steps, seed)
     write_dimacs(view, output)
     if as_json:

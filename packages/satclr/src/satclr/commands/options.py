@@ -8,7 +8,7 @@ import typer
 
 from combicore.console import progress
 from combicore.errors import InputError
-from combicore.files import check_writable
+from combicore.files import check_outputs
 from satclr.formula_files import is_formula_name
 
 if TYPE_CHECKING:
@@ -30,10 +30,9 @@ Root = Annotated[Path | None, typer.Option(help="The folder that the table's fil
 
 def check_output(output: Path, inputs: Sequence[Path | None] = (), suffix: str | None = None) -> None:
     """Refuse to write over an input, a formula, or a file that lacks the `suffix` of an earlier result."""
-    check_writable(output)
+    check_outputs([output], inputs if output.exists() else ())
     # `-o *.cnf` would make the first formula the output.
-    foreign = is_formula_name(output.name) or (suffix and output.suffix.lower() != suffix)
-    if output.is_file() and (foreign or any(path and path.resolve() == output.resolve() for path in inputs)):
+    if output.is_file() and (is_formula_name(output.name) or (suffix and output.suffix.lower() != suffix)):
         raise InputError("this file would be overwritten; name a new file or an earlier result", output)
 
 

@@ -11,6 +11,7 @@ import typer
 import satclr
 from combicore.console import JsonFlag, Seed, print_json, progress
 from combicore.errors import InputError
+from combicore.files import check_outputs
 from satclr.commands.options import Device, Steps, Variables, check_output
 from satclr.settings import ENCODERS, Training
 
@@ -56,6 +57,7 @@ def pretrain(
     check_output(output)
     if curve:
         check_output(curve, suffix=".csv")
+        check_outputs([output, curve])
     if checkpoint.exists() and not resume:
         raise InputError("an unfinished run is stored here; pass --resume or delete the file", checkpoint)
     if encoder.lower() not in ENCODERS:

@@ -88,7 +88,7 @@ def _head_like_probe(encoder: Encoder, cnfs: Sequence[CNF], targets: Targets) ->
     """A random head would undo pre-training before it had learned anything itself."""
     embeddings = embed(cnfs, encoder)
     weight, bias = fit_probe(embeddings, targets)
-    linear = nn.Linear(encoder.dimensions, len(bias))
+    linear = nn.utils.skip_init(nn.Linear, encoder.dimensions, len(bias))
     standard = {"weight": weight * embeddings.std(axis=0), "bias": bias + weight @ embeddings.mean(axis=0)}
     linear.load_state_dict({name: torch.tensor(values) for name, values in standard.items()})
     return nn.Sequential(nn.BatchNorm1d(encoder.dimensions, track_running_stats=False), linear).to(

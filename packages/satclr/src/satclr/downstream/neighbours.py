@@ -3,13 +3,14 @@
 from typing import NamedTuple
 
 import numpy as np
+import torch
 from numpy.typing import ArrayLike
-from sklearn.neighbors import NearestNeighbors
 
 from combicore.arrays import Floats, Int64s, as_count
 from combicore.errors import InputError
 
 _MAX_COUNT = 10**9
+_DISTANCES_AT_ONCE = 2**22
 
 
 class Neighbours(NamedTuple):
@@ -24,8 +25,10 @@ def nearest(queries: ArrayLike, library: ArrayLike, count: int = 5) -> Neighbour
     queries, library = as_embeddings(queries, "queries"), as_embeddings(library, "library")
     if queries.shape[1] != library.shape[1]:
         raise InputError("queries and library differ in width; embed both with one model")
-    search = NearestNeighbors(n_neighbors=min(as_count(count, "count", 1, _MAX_COUNT), len(library)))
-    distances, indices = search.fit(library).kneighbors(queries)
+    count, searched = min(as_count(count, "count", 1, _MAX_COUNT), len(library)), torch.from_numpy(library)
+    blocks = torch.from_numpy(queries).split(max(_DISTANCES_AT_ONCE // len(library), 1))
+    found = [torch.cdist(block, searched).topk(count, largest=False) for block in blocks]
+    distances, indices = (torch.cat(parts).numpy() for parts in zip(*found, strict=True))
     return Neighbours(indices, distances)
 
 

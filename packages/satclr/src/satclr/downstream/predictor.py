@@ -12,10 +12,11 @@ from combicore.arrays import Floats
 from combicore.cnf import CNF
 from combicore.errors import InputError
 from combicore.files import StrPath
+from combicore.stored import reporting_damage
 from satclr.embedding import embed
 from satclr.encoders.base import Encoder
 from satclr.encoders.catalogue import device_named
-from satclr.model_file import Stored, read_stored, reporting_damage, write_stored
+from satclr.model_file import MODEL_KIND, Stored, read_stored, write_stored
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +54,7 @@ def load_predictor(path: StrPath, device: str = "cpu") -> Predictor:
     if "predictor" not in description:
         raise InputError("this model has an encoder but no predictor; make one with `satclr fit`", path)
     encoder.to(device_named(device))
-    with reporting_damage(path):
+    with reporting_damage(path, MODEL_KIND):
         classes = description["predictor"]["classes"]
         rows = 1 if classes is None else len(classes)
         weight = tensors["predictor.weight"].view(rows, encoder.dimensions)

@@ -60,12 +60,10 @@ def fit_probe(features: NDArray[Any], targets: Targets) -> tuple[Floats, Floats]
     scaler = StandardScaler().fit(features)
     scales = np.maximum(scaler.scale_, _MIN_SPREAD)
     is_number = targets.classes is None
-    model = (
-        RidgeCV(_RIDGE_PENALTIES)
-        if is_number
-        else LogisticRegression(C=PENALTY_INVERSE, max_iter=_MAX_ITERATIONS)
-    )
-    model.fit((features - scaler.mean_) / scales, targets.values)
+    model = RidgeCV(_RIDGE_PENALTIES) if is_number else LogisticRegression(max_iter=_MAX_ITERATIONS)
+    # Weighing every label by C sets the penalty, whose parameter scikit-learn 1.10 renames.
+    weights = None if is_number else np.full(len(features), PENALTY_INVERSE)
+    model.fit((features - scaler.mean_) / scales, targets.values, sample_weight=weights)
     weight = np.atleast_2d(model.coef_) / scales
     bias = model.intercept_ - weight @ scaler.mean_
     if not is_number and len(weight) == 1:  # two classes come as one difference of scores

@@ -4,6 +4,7 @@ Every literal starts from the same state and follows the same rule, so reorderin
 permutes the states.
 """
 
+import os
 from abc import ABC, abstractmethod
 from typing import NamedTuple
 
@@ -20,6 +21,10 @@ GUESSES = 8
 
 State = tuple[Tensor, ...]
 """The first tensor has a row for each literal. The others are the encoder's own affair."""
+
+# A forked worker inherits OpenMP's pool without its threads, and would wait for them for ever.
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=lambda: torch.set_num_threads(1))
 
 
 class Embeddings(NamedTuple):

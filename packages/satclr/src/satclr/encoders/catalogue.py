@@ -1,5 +1,9 @@
 """The encoders by their settings."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from threading import Lock
+
 import torch
 
 from combicore.errors import InputError
@@ -8,10 +12,19 @@ from satclr.encoders.light import LightEncoder
 from satclr.encoders.neurosat import NeuroSAT
 from satclr.settings import EncoderSettings, LightSettings, NeuroSATSettings
 
+_GLOBAL_GENERATOR = Lock()
+
+
+@contextmanager
+def seeded_initialisation(seed: int) -> Iterator[None]:
+    """Layers draw their weights from torch's one generator. Threads take turns, and its state comes back."""
+    with _GLOBAL_GENERATOR, torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(seed)
+        yield
+
 
 def untrained_encoder(settings: EncoderSettings, seed: int = 0) -> Encoder:
-    with torch.random.fork_rng(devices=[]):  # the caller's random state stays as it is
-        torch.default_generator.manual_seed(seed)
+    with seeded_initialisation(seed):
         if isinstance(settings, LightSettings):
             return LightEncoder(settings)
         if isinstance(settings, NeuroSATSettings):

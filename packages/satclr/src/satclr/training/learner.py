@@ -9,12 +9,13 @@ import torch
 
 from combicore.errors import InputError
 from combicore.files import StrPath
+from combicore.stored import reporting_damage
 from satclr.augmentations.pipeline import apply_steps, parse_steps
 from satclr.batches import joined
 from satclr.clause_set import ClauseSet
-from satclr.encoders.catalogue import untrained_encoder
+from satclr.encoders.catalogue import seeded_initialisation, untrained_encoder
 from satclr.encoders.graph import FormulaGraph
-from satclr.model_file import Stored, load_model, read_stored, reporting_damage, with_prefix, write_stored
+from satclr.model_file import MODEL_KIND, Stored, load_model, read_stored, with_prefix, write_stored
 from satclr.seeds import Purpose, random_stream
 from satclr.settings import Training
 from satclr.training.objectives import Objective
@@ -46,7 +47,8 @@ class Learner:
             self.encoder = load_model(None if training.start_from == "shipped" else training.start_from)
         others = max(self.encoder.settings.rounds - training.rounds, 0)
         self.free_rounds = others if training.free_rounds is None else training.free_rounds
-        self.objective = Objective(self.encoder.dimensions, training).to(team.device)
+        with seeded_initialisation(training.seed):
+            self.objective = Objective(self.encoder.dimensions, training).to(team.device)
         self.optimiser = Optimiser(self.encoder.to(team.device), self.objective, training.learning_rate)
         self.clock = Clock(training, team)
         self.losses: list[float] = []
@@ -101,23 +103,17 @@ class Learner:
         encoder, description, tensors = read_stored(path)
         if "checkpoint" not in description:
             raise InputError("this is a model and no checkpoint; name it as the model to start from", path)
-        run = description["checkpoint"]
-        for name, value in self._recipe().items():
-            if (earlier := run["training"].get(name, value)) != value:
-                raise InputError(f"this checkpoint's run has {name} {earlier!r}, not {value!r}", path)
-        with reporting_damage(path):
+        with reporting_damage(path, MODEL_KIND):
+            run = description["checkpoint"]
+            for name, value in self._recipe().items():
+                if (earlier := run["training"].get(name, value)) != value:
+                    raise InputError(f"this checkpoint's run has {name} {earlier!r}, not {value!r}", path)
             self.encoder.load_state_dict(encoder.state_dict())
             self.objective.load_state_dict(with_prefix(tensors, "objective."))
             self.optimiser.averages.copy_(tensors["averages"])
-            self.losses, self.curve = (
-                tensors["losses"].tolist(),
-                [CurvePoint(*point) for point in run["curve"]],
-            )
-            self.clock.steps, self.clock.seconds, self.formulas = (
-                len(self.losses),
-                run["seconds"],
-                run["formulas"],
-            )
+            self.losses, self.formulas = tensors["losses"].tolist(), int(run["formulas"])
+            self.curve = [CurvePoint(*point) for point in run["curve"]]
+            self.clock.steps, self.clock.seconds = len(self.losses), float(run["seconds"])
 
     def _recipe(self) -> dict[str, Any]:
         fields = (

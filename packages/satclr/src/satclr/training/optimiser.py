@@ -130,13 +130,12 @@ def check_positive(value: object, name: str) -> None:
 
 @contextmanager
 def torch_set_up(schedule: Schedule) -> Iterator[None]:
-    """Set torch's global state for training, and give the caller's threads and random state back."""
+    """Set torch's global state for training, and give the caller's threads back."""
     threads = torch.get_num_threads()
     torch.set_num_threads(schedule.threads)
     torch.set_flush_denormal(True)  # gradients that fade through the rounds would slow the CPU many times
     try:
-        with torch.random.fork_rng(devices=[]), torch.enable_grad():
-            torch.default_generator.manual_seed(schedule.seed)
+        with torch.enable_grad():
             yield
     finally:
         torch.set_flush_denormal(False)

@@ -7,6 +7,7 @@ from combicore.csp.domain import Domain
 from combicore.errors import LimitError
 
 MAX_EXPONENT = 1024
+MAX_PRODUCT_BITS = 2**16
 
 
 def sum_range(terms: Iterable[tuple[int, int]], domains: Sequence[Domain]) -> tuple[int, int]:
@@ -23,12 +24,19 @@ def sum_range(terms: Iterable[tuple[int, int]], domains: Sequence[Domain]) -> tu
     return low, high
 
 
+def _check_bits(bits: int) -> None:
+    """A chain of squares would otherwise double the length of a bound at each step."""
+    if bits > MAX_PRODUCT_BITS:
+        raise LimitError(f"a product or a power may have at most {MAX_PRODUCT_BITS:,} bits")
+
+
 def function_range(operator: Operator, arguments: Sequence[Domain]) -> Domain:
     """An interval that holds every value of the function."""
     first, last = arguments[0], arguments[-1]
     magnitude = max(-first.low, first.high)
     match operator:
         case Operator.TIMES:
+            _check_bits(magnitude.bit_length() + max(-last.low, last.high).bit_length())
             corners = [a * b for a in (first.low, first.high) for b in (last.low, last.high)]
             return Domain(min(corners), max(corners))
         case Operator.DIVIDE:
@@ -39,6 +47,7 @@ def function_range(operator: Operator, arguments: Sequence[Domain]) -> Domain:
         case Operator.POWER:
             if last.high > MAX_EXPONENT:
                 raise LimitError(f"an exponent may be at most {MAX_EXPONENT}, not {last.high}")
+            _check_bits(magnitude.bit_length() * last.high)
             largest = max(1, magnitude ** max(0, last.high))
             return Domain(0 if first.low >= 0 else -largest, largest)
         case Operator.ABSOLUTE:
