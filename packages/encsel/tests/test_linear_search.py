@@ -105,3 +105,31 @@ def test_numbers_that_floats_cannot_hold_are_left_to_sat():
     x, y, z = (model.int_var(0, 3) for _ in range(3))
     model.add((2**60 + 1) * x + 2**60 * y + 3 * z == 2**61 + 4)
     assert answer(model) is None
+
+
+def test_a_roster_with_a_term_for_fairness_matches_highs():
+    """Its duals are integers, so its bound lands exactly on cutoffs, and its spread is a fraction."""
+    nurses, days, model = 18, 28, Model()
+    works = np.array([model.bool_var() for _ in range(nurses * days * 3)]).reshape(nurses, days, 3)
+    model.add(shifts <= 1 for shifts in works.sum(2).ravel())
+    model.add(late_and_early <= 1 for late_and_early in (works[:, :-1, 2] + works[:, 1:, 0]).ravel())
+    model.add(staff == need for day in works.sum(0) for staff, need in zip(day, (4, 4, 3), strict=True))
+    nights, costs = works[..., 2].sum(1), np.random.default_rng(1).integers(4, size=works.shape)
+    linear = model.copy()
+    most, least = linear.int_var(0, days), linear.int_var(0, days)
+    linear.add([each <= most for each in nights], [each >= least for each in nights])
+    model.minimize(
+        10 * (model.apply("maximum", *nights) - model.apply("minimum", *nights)) + (costs * works).sum()
+    )
+
+    rows = np.zeros((len(linear.constraints), len(linear.domains)))
+    for row, constraint in zip(rows, linear.constraints, strict=True):
+        row[constraint.variables] = constraint.coefficients
+    lower = [each.bound if each.relation == "==" else -np.inf for each in linear.constraints]
+    optimum = milp(
+        [*costs.ravel(), 10, -10],
+        constraints=LinearConstraint(rows, lower, [each.bound for each in linear.constraints]),
+        integrality=1,
+        bounds=Bounds(0, [domain.high for domain in linear.domains]),
+    )
+    assert answer(model) == ("OPTIMAL", round(optimum.fun))

@@ -11,7 +11,7 @@ import numpy as np
 
 from combicore.arrays import Floats, Int64s
 from encsel.lp.bounds import Count, Trail, limit_term, narrow, propagate, undo
-from encsel.lp.program import Matrix
+from encsel.lp.program import Matrix, Program
 from encsel.lp.simplex import Basis, Meter, Outcome, Simplex, lean_kernel, objective, reset, safe_bound, solve
 
 _INTEGRALITY = 1e-6
@@ -22,6 +22,7 @@ _MAX_TRIAL_WORK = 10**7
 _LEAST_GAIN = 1e-6
 _CUTOFF_MARGIN = 1e-6
 _WORK_PER_NODE = 300
+_MAX_LEADING_SHARE, _LEADING_PRIORITY = 0.05, 1e30
 _UP_FROM = 0.3  # going up first settles more, in the usual 0-1 model
 
 
@@ -50,15 +51,28 @@ class Tree(NamedTuple):
     gains: Floats
     """For each column, down and up: the sum of the gains in cost for a unit of change. Last, that of all."""
     tries: Floats
+    priorities: Floats
     solution: Floats
     saved_cells: Floats
     saved_links: Int64s
 
     @classmethod
-    def empty(cls, columns: int, trail: Trail, basis: Basis) -> "Tree":
+    def empty(cls, program: Program, trail: Trail, basis: Basis) -> "Tree":
+        columns = len(program.widths)
         path, depth = np.zeros((len(trail.columns), len(Branch))), np.zeros(1, np.int64)
         gains, tries = np.zeros((2, columns + 1, 2))
-        return cls(path, depth, gains, tries, np.zeros(columns), basis.cells.copy(), basis.links.copy())
+        saved = basis.cells.copy(), basis.links.copy()
+        return cls(path, depth, gains, tries, _priorities(program), np.zeros(columns), *saved)
+
+
+def _priorities(program: Program) -> Floats:
+    """Where a few wide columns stand among many costs, they sum up the rest, as the largest workload does.
+
+    Other branches then only move the fraction from one column to the next, so these go first.
+    """
+    has_cost = np.array(program.costs) != 0
+    leads = has_cost & (np.array(program.widths) > 1)
+    return np.where(leads & (leads.sum() <= _MAX_LEADING_SHARE * has_cost.sum()), _LEADING_PRIORITY, 1.0)
 
 
 @lean_kernel
@@ -89,7 +103,7 @@ def _most_promising(simplex: Simplex, basis: Basis, tree: Tree, max_tries: float
             abs(value - np.rint(value)) > _INTEGRALITY
             and min(tree.tries[column, 0], tree.tries[column, 1]) < max_tries
         ):
-            score = 1.0
+            score = tree.priorities[column]
             for is_up in range(2):
                 score *= _expected_gain(tree, column, value, is_up)
             if score > best:
@@ -223,11 +237,23 @@ def _relax(matrix: Matrix, simplex: Simplex, basis: Basis, tree: Tree, cutoff: f
 
 
 @lean_kernel
+def _margin(matrix: Matrix, simplex: Simplex, cutoff: float) -> float:
+    """How far past the cutoff the perturbed cost must be before the true cost is.
+
+    A node that stopped sooner would survive with a point that is not optimal, and so would its children.
+    """
+    perturbation = 0.0
+    for column in range(len(matrix.costs) - len(matrix.most)):
+        perturbation += (simplex.costs[column] * simplex.scale - matrix.costs[column]) * simplex.upper[column]
+    return perturbation + _CUTOFF_MARGIN * (abs(cutoff) + simplex.scale)
+
+
+@lean_kernel
 def advance(
     matrix: Matrix, simplex: Simplex, basis: Basis, trail: Trail, tree: Tree, cutoff: float, work_limit: int
 ) -> int:
     """Search for a solution that costs at most `cutoff`, until an `Event`. The cutoff must never rise."""
-    loose_cutoff = cutoff + _CUTOFF_MARGIN * (abs(cutoff) + simplex.scale)
+    loose_cutoff = cutoff + _margin(matrix, simplex, cutoff)
     while simplex.meters[Meter.WORK.value] < work_limit:
         simplex.meters[Meter.WORK.value] += _WORK_PER_NODE + 4 * len(basis.point)
         column, value = -1, 0.0

@@ -28,6 +28,7 @@ from encsel.lp.program import MAX_ROWS, Program, Row, tightened
 from encsel.presolve.problem import Problem, Want, restored, signed
 
 _MAX_MIXED_ROWS = 1000
+_FEW_NONLINEAR = 0.2
 _MAX_CONSTRAINTS = 10_000
 _ENTRIES_PER_ROW = 300
 _ARGUMENTS_PER_ENTRY = 16  # evaluating a function of this many costs as much
@@ -49,21 +50,29 @@ _ALWAYS = Sum(1)
 
 
 def is_linear(problem: Problem) -> bool:
-    return not problem.relaxed and all(
+    return not _nonlinear_share(problem)
+
+
+def _nonlinear_share(problem: Problem) -> float:
+    linear = sum(
         isinstance(c, Clause) or (isinstance(c, Linear) and c.relation is not Relation.DIFFERENT)
         for c in problem.constraints
     )
+    total = len(problem.constraints) + len(problem.relaxed)
+    return (total - linear) / max(total, 1)
 
 
 def linearise(problem: Problem) -> Program:
     """Raises `Unsuitable`."""
-    is_pure = is_linear(problem)
-    # A relaxation pays for its big-M rows only by bounding a sum of costs.
-    if len(problem.constraints) + len(problem.relaxed) > _MAX_CONSTRAINTS or not (
-        is_pure or len(problem.costs) > 1
-    ):
+    if len(problem.constraints) + len(problem.relaxed) > _MAX_CONSTRAINTS:
         raise Unsuitable
-    return _Lineariser(problem, MAX_ROWS if is_pure else _MAX_MIXED_ROWS).program()
+    # A few conditions, such as a roster's term for fairness, leave the bound on a cost nearly as strong.
+    if _nonlinear_share(problem) <= (_FEW_NONLINEAR if problem.costs else 0):
+        return _Lineariser(problem, MAX_ROWS).program()
+    # Many big-M rows pay only by bounding a sum of costs.
+    if len(problem.costs) <= 1:
+        raise Unsuitable
+    return _Lineariser(problem, _MAX_MIXED_ROWS).program()
 
 
 def _total(parts: Iterable[tuple[int, Sum]], constant: int = 0) -> Sum:

@@ -100,7 +100,7 @@ class _Relaxation:
             is_binding = self._basis.is_basic[columns + originals :] == 0
             program.rows[originals:] = [*compress(program.rows[originals:], is_binding), *found]
         self._trail = Trail.empty(columns, len(program.rows))
-        self._tree = Tree.empty(columns, self._trail, self._basis)
+        self._tree = Tree.empty(program, self._trail, self._basis)
         return bound
 
     def _solve(self) -> Generator[int, None, int]:
