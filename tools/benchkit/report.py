@@ -30,8 +30,10 @@ def _cells(row: Row) -> dict[str, str]:
 
 def table(rows: list[Row]) -> str:
     """A Markdown table, without the columns that no row fills."""
+    if not rows:
+        return "Nothing was measured."
     cells = [_cells(row) for row in rows]
-    names = [name for name in cells[0] if any(line[name] for line in cells)] if cells else []
+    names = [name for name in cells[0] if any(line[name] for line in cells)]
     lines = [names, ["---"] * len(names), *([line[name] for name in names] for line in cells)]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 

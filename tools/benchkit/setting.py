@@ -32,9 +32,7 @@ class Setting:
         folder = os.environ.get("COMBI_DATA")
         if folder and (Path(folder) / name).exists():
             return Path(folder).resolve() / name
-        print(
-            f"Using generated inputs: $COMBI_DATA/{name} is missing. It comes from {origin}.", file=sys.stderr
-        )
+        print(f"Running without $COMBI_DATA/{name}, which comes from {origin}.", file=sys.stderr)
         return None
 
     def remembered(self, distribution: str, case: str, run: Callable[[], Timing]) -> Timing:

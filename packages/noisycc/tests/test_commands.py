@@ -167,3 +167,12 @@ def test_blocking_finds_the_nearest_texts_by_trigram_cosine():
 def test_blocking_ignores_case_accents_and_own_source():
     pairs, scores = noisycc.block(["Café Zoë", "", "CAFE ZOE", "cafe, zoe"], sources="aabb")
     assert (pairs.tolist(), scores.tolist()) == ([[0, 2], [0, 3]], [1, 1])
+
+
+def test_unique_keeps_the_fullest_record_of_each_cluster():
+    Path("people.csv").write_text("name,size\nAnn Lee,\nAnne Lee,M\nBob Stone,L\n")
+    run("dedupe", "people.csv", "--unique", "unique.csv", typed="y\n")
+    assert read("unique.csv") == [
+        {"name": "Anne Lee", "size": "M", "cluster": "0", "size_": "2"},
+        {"name": "Bob Stone", "size": "L", "cluster": "1", "size_": "1"},
+    ]

@@ -5,6 +5,7 @@ import sys
 from contextlib import closing
 from pathlib import Path
 
+import pandas
 import pytest
 from clustering_reference import Planted
 
@@ -139,3 +140,12 @@ def test_format_1_opens_whole(run, tmp_path):
         "(0, 2, 0.25, None)",
         "(1, 2, nan, 'w2')",
     ]
+
+
+def test_a_data_frame_stands_for_its_rows(run):
+    frame = pandas.DataFrame(
+        {"name": list("abc"), "day": pandas.date_range("2020", periods=3)}, index=[2, 0, 1]
+    )
+    first = run(Planted(3, 3), frame, budget=3)
+    rows = [{"name": name, "day": f"2020-01-0{day}T00:00:00"} for day, name in enumerate("abc", 1)]
+    assert run(Planted(3, 3), rows, budget=0).votes() == first.votes() != []

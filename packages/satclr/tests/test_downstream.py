@@ -138,3 +138,14 @@ def test_a_plot_keeps_clusters_apart_and_labels_as_text(tmp_path, method):
     points = satclr.plot(embeddings, tmp_path / "plot.svg", np.repeat([r"$\bad$", "_hidden"], 10), method)
     assert (satclr.nearest(points, points, 2).indices[:, 1] // 10 == np.repeat([0, 1], 10)).all()
     assert "_hidden" in (tmp_path / "plot.svg").read_text()
+
+
+def test_validation_tells_a_signal_from_noise_and_is_saved(sample, tmp_path):
+    cnfs, noise = sample.formulas, np.random.default_rng(0).random(200)
+    satclr.fit(cnfs, sample.satisfiable).save(tmp_path / "predictor")
+    validation = satclr.load_predictor(tmp_path / "predictor").validation
+    assert (validation.score > 0.95, validation.baseline) == (True, 0.5)
+    assert satclr.fit(cnfs, noise < 0.5).validation.score < 0.62
+    error, median_error = satclr.fit(cnfs, noise).validation
+    assert error > 0.95 * median_error == pytest.approx(0.95 * 0.25, rel=0.15)
+    assert satclr.fit(cnfs[:3], ["a", "a", "b"]).validation is None

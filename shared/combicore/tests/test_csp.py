@@ -79,7 +79,7 @@ def test_the_checker_does_not_overflow():
         (lambda model, x: model.add(0 <= x <= 5), "no truth value"),
         (lambda model, x: x * x, "not linear"),
         (lambda model, x: x <= 0.5, "expected an integer"),
-        (lambda model, x: model.add(True), "expected a constraint"),
+        (lambda model, x: model.add("x <= 1"), "expected a constraint"),
         (lambda model, x: model.add(Clause([x.index])), "must be a Boolean"),
         (lambda model, x: Model().add(x <= 1), "does not belong"),
         (lambda model, x: model.int_var(2, 1), "at least one value"),
@@ -106,3 +106,22 @@ def test_a_model_survives_json_and_a_copy_grows_alone():
     twin = model.copy()
     twin.add(twin.int_var(0, 1, "z") <= x)
     assert (vars(loaded), twin.named_variables()) == (vars(model), [0, 1, 3, 5])
+
+
+def test_conditions_mean_what_python_says():
+    model = Model()
+    x, y, flag = model.int_var(0, 3), model.int_var(0, 3), model.bool_var()
+    model.add([x + y >= 1, x != 3], (each <= 3 for each in (x, y)), sum([]) <= 1)
+    model.add_any(x == y, [flag, False])
+    model.add_implication(x >= 2, y <= 1, flag)
+    allowed = {
+        values[:3] for values in product(*(d.values for d in model.domains)) if model.is_solution(values)
+    }
+    assert allowed == {
+        (x, y, flag)
+        for x, y, flag in product(range(4), range(4), range(2))
+        if x + y >= 1 and x != 3 and (x == y or flag) and (x < 2 or (y <= 1 and flag))
+    }
+    for wrong in (x, "x", [[flag]]):
+        with pytest.raises(InputError):
+            model.add(wrong)

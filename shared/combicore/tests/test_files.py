@@ -1,9 +1,18 @@
 import gzip
+from contextlib import suppress
 
 import pytest
 
 from combicore import CombiError, FileError, LimitError
-from combicore.files import atomic_path, check_writable, read_bytes, read_text, write_bytes
+from combicore.files import (
+    atomic_folder,
+    atomic_path,
+    check_writable,
+    read_bytes,
+    read_text,
+    write_bytes,
+    write_together,
+)
 
 
 @pytest.mark.parametrize("name", ["a", "a.gz", "a.xz", "a.bz2"])
@@ -49,3 +58,22 @@ def test_damaged_files_are_named(tmp_path, name, data, message):
 def test_impossible_outputs_are_refused_early(tmp_path, name):
     with pytest.raises(FileError):
         check_writable(tmp_path / name)
+
+
+def test_a_folder_appears_whole_or_not_at_all(tmp_path):
+    with suppress(KeyboardInterrupt), atomic_folder(tmp_path / "new") as folder:
+        (folder / "half").touch()
+        raise KeyboardInterrupt
+    assert not list(tmp_path.iterdir())
+    (tmp_path / "empty").mkdir()
+    for name in ("new", "empty"):
+        with atomic_folder(tmp_path / name) as folder:
+            (folder / "whole").touch()
+    assert sorted(tmp_path.glob("*/*")) == [tmp_path / "empty/whole", tmp_path / "new/whole"]
+
+
+def test_files_that_belong_together_are_replaced_together(tmp_path):
+    write_bytes(tmp_path / "first", b"old")
+    with pytest.raises(FileError, match="second"):
+        write_together({tmp_path / "first": b"new", tmp_path / "missing/second": b"new"})
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"old"]

@@ -75,3 +75,18 @@ def test_written_text_never_runs_as_a_formula(tmp_path):
     with (tmp_path / "out.csv").open(newline="") as file:
         rows = list(csv.reader(file))
     assert rows == [["'=a", "b"], ["'=1+1", "-2.5"], ["' @cmd", "-3"], ["'-a", 'say "x", then\ny']]
+
+
+@pytest.mark.parametrize("cell", ["1,234,567.5", "1.234.567,5", "1 234 567,5", "1\xa0234\xa0567.5"])
+def test_thousands_that_cannot_be_decimals_are_read(read, cell):
+    assert read(f"id;size\na;{cell}\nb;2\n").numbers("size").tolist() == [1234567.5, 2]
+
+
+def test_a_point_among_decimal_commas_is_not_taken_for_decimals(read):
+    with pytest.raises(InputError, match=r"2: the point in 2\.000 may mark thousands"):
+        read("share;size\n0,5;2.000\n0,25;3\n").numbers("size")
+    assert read("pair;size\n1,2;2.000\n1,3;0.5\n").numbers("size").tolist() == [2, 0.5]
+
+
+def test_names_have_one_form_of_accents(read):
+    assert read("id\ncaf\xe9\ncafe\u0301\n").names("id") == ["caf\xe9"] * 2

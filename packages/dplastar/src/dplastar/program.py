@@ -23,6 +23,7 @@ from dplastar.inference.strategy import answer_by_default, answer_by_search, sha
 from dplastar.inference.trees import best_proofs
 from dplastar.inference.worlds import Worlds
 from dplastar.limits import Limits
+from dplastar.loading.facts import Fact, fact_clause, fact_statements
 from dplastar.loading.image import Image, build_image
 from dplastar.loading.reader import read_program, read_source
 from dplastar.results import Answer, Explanation, Proof
@@ -43,7 +44,8 @@ MAX_SAMPLES = 10**7
 class Program:
     """A ProbLog program, from a path or from its text. A string that ends in `.pl` is a path.
 
-    `predicates` maps names such as "double/2" to Python functions.
+    `predicates` maps names such as "double/2" to Python functions. `facts` adds data to the program: each
+    is a `Term`, or a pair of a probability and a `Term`.
     """
 
     def __init__(
@@ -51,6 +53,7 @@ class Program:
         source: str | os.PathLike[str],
         *,
         predicates: Mapping[str, Callable[..., Any]] | None = None,
+        facts: Iterable[Fact] = (),
         limits: Limits | None = None,
     ) -> None:
         if isinstance(source, str) and ("\n" in source or "%" in source or not source.endswith(".pl")):
@@ -58,19 +61,29 @@ class Program:
         else:
             self.source = read_source(Path(source))
         self.limits = limits or Limits()
-        self._predicates = dict(predicates or {})
+        self._predicates, self._facts = dict(predicates or {}), list(map(fact_clause, facts))
         self._load()
 
     def _load(self) -> None:
         self.builtins = with_predicates(self._predicates)
-        self._image = load_image(self.source, self.builtins)
+        self._image = self.load_image(self.builtins)
         self._idle: deque[Session] = deque(maxlen=1)
 
+    def load_image(self, builtins: Mapping[Signature, Builtin], libraries: Iterable[str] = ()) -> Image:
+        try:
+            with collector_paused():
+                listing = read_program(self.source, libraries)
+                listing.clauses += fact_statements(self._facts)
+                return build_image(listing, builtins.keys() - DECLINED.keys())
+        except RecursionError:
+            cause = "consulted files, or the goals of a module, nest too deeply"
+            raise LimitError(cause, self.source.path) from None
+
     def __getstate__(self) -> tuple[Any, ...]:
-        return self.source, self.limits, self._predicates
+        return self.source, self.limits, self._predicates, self._facts
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        self.source, self.limits, self._predicates = state
+        self.source, self.limits, self._predicates, self._facts = state
         self._load()
 
     def query(
@@ -172,11 +185,3 @@ def search_plan(heuristic: Ranking, seconds: float | None) -> Plan:
     if seconds is not None and not 0 < seconds < math.inf:
         raise InputError(f"seconds must be a positive number, not {seconds}")
     return Plan(heuristic, deadline=math.inf if seconds is None else time.monotonic() + seconds)
-
-
-def load_image(source: Source, builtins: Mapping[Signature, Builtin], libraries: Iterable[str] = ()) -> Image:
-    try:
-        with collector_paused():
-            return build_image(read_program(source, libraries), builtins.keys() - DECLINED.keys())
-    except RecursionError:
-        raise LimitError("consulted files, or the goals of a module, nest too deeply", source.path) from None

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import Any
 
 from combicore.csp.constraints import Condition, Constraint, Linear, Relation
 from combicore.csp.domain import Domain
@@ -44,7 +45,7 @@ class Solver:
         self._domains: list[Domain] = []
         self._guards: dict[str, int] = {}
 
-    def add(self, *constraints: Constraint) -> None:
+    def add(self, *constraints: Any) -> None:
         self.model.add(*constraints)
 
     def solve(

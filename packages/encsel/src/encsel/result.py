@@ -1,10 +1,11 @@
 """What solving returns."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import Any
 
-from combicore.csp.expression import Expression
+from combicore.csp.expression import as_expression
 from combicore.csp.model import Model
 from combicore.errors import InputError
 
@@ -67,11 +68,15 @@ class Result:
     def interrupted(self) -> bool:
         return self.stopped_by is Stop.INTERRUPT
 
-    def __getitem__(self, expression: Expression) -> int:
-        """The value of a variable or a sum in the solution."""
+    def __getitem__(self, wanted: Any) -> Any:
+        """The value of a variable or a sum in the solution. Lists and arrays of those give nested lists."""
         if self.values is None:
             raise InputError(f"there is no solution: the status is {self.status}")
-        return expression.evaluate(self.values)
+        if isinstance(wanted, str):
+            raise InputError(f"for a value by its name, use result.solution[{wanted!r}]")
+        if isinstance(wanted, Iterable):
+            return [self[each] for each in wanted]
+        return as_expression(wanted).evaluate(self.values)
 
 
 def checked(model: Model, values: list[int]) -> list[int]:

@@ -84,6 +84,9 @@ def dedupe(
         int | None, Option(help="The most batches. Default: 100, or 10 with --batch.")
     ] = None,
     votes: Annotated[Path | None, Option(help="Also write every answer to this CSV file.")] = None,
+    unique: Annotated[
+        Path | None, Option(help="Also write one record of each cluster to this CSV file.")
+    ] = None,
     seed: Seed = 0,
     as_json: JsonFlag = False,
 ) -> None:
@@ -94,7 +97,7 @@ def dedupe(
     output = output or records.parent / f"{Path(stem).stem}.clusters.csv"
     journal = journal or records.parent / f"{Path(stem).stem}.journal"
     check_outputs(
-        [] if dry_run else [output, journal, batch, votes], inputs=[records, must_link, cannot_link]
+        [] if dry_run else [output, journal, batch, votes, unique], inputs=[records, must_link, cannot_link]
     )
     job = noisycc.Deduplication(
         records,
@@ -122,6 +125,8 @@ def dedupe(
     job.write(result, output)
     if votes:
         job.write_votes(result, votes)
+    if unique:
+        job.write_unique(result, unique)
     report = {"records": len(job.records), "clusters": len(result.clusters), "queries": result.queries}
     report |= {"rounds": result.rounds, "open_questions": waiting, "finished": finished}
     _report({**report, "output": str(output), "journal": str(journal)}, as_json)

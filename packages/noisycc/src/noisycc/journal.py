@@ -16,10 +16,11 @@ import numpy as np
 
 from combicore.arrays import Int32s, Int64s
 from combicore.database import Database, Layout
-from combicore.errors import CombiError, InputError
+from combicore.errors import CombiError
 from combicore.files import StrPath
 from combicore.graph import as_pairs
 from noisycc.errors import JournalError
+from noisycc.items import as_items, item_as_json
 from noisycc.judges.answers import Checked
 
 _LAYOUT = Layout(
@@ -165,11 +166,8 @@ def _fingerprints(items: Iterable[Any]) -> list[bytes]:
     """A hash of each item's content and of how many equal items came before it."""
     seen: Counter[str] = Counter()
     fingerprints = []
-    for item in items:
-        try:
-            text = json.dumps(item, sort_keys=True, default=lambda array: array.tolist())
-        except (AttributeError, TypeError, ValueError) as error:
-            raise InputError(f"items must be text, numbers, lists or dicts, not {item!r:.60}") from error
+    for item in as_items(items):
+        text = item_as_json(item, sort_keys=True)
         seen[text] += 1
         fingerprints.append(hashlib.blake2b(f"{seen[text]}:{text}".encode(), digest_size=16).digest())
     return fingerprints

@@ -95,7 +95,7 @@ class Symbols(dict[Any, int]):
             elif kind is Placed:
                 integers.append(term.term)
             else:
-                waiting.append(_plain(term))
+                waiting.append(plain(term))
         codes.integers += integers[::-1]
         codes.reals += reals[::-1]
 
@@ -145,7 +145,7 @@ def _count_parts(cells: Any, root: int) -> int:
     return counts[root]
 
 
-def _plain(value: Any) -> Value:
+def plain(value: Any) -> Value:
     """The term for a NumPy or torch number, a bool, or a Python list."""
     if isinstance(value, bool):
         return "true" if value else "false"

@@ -15,7 +15,7 @@ from dplastar.engine.search import GUESSING_STEPS, list_guided_goals
 from dplastar.inference.exact import declared_evidence, named_answer
 from dplastar.inference.proofs import Found, Plan, ProofSearch
 from dplastar.neural.weighing import Record, Weighing
-from dplastar.program import Program, Query, as_goal, load_image
+from dplastar.program import Program, Query, as_goal
 from dplastar.runtime.evaluation import evaluate
 from dplastar.runtime.session import Goal, Session
 from dplastar.syntax.terms import Value, arguments, signature
@@ -38,7 +38,7 @@ class Prover:
     def __init__(self, program: Program) -> None:
         self.program = program
         builtins = {("$less_than", 2): self._less_than, **program.builtins}
-        image = load_image(program.source, builtins, _LIBRARIES)
+        image = program.load_image(builtins, _LIBRARIES)
         self.session = Session(image, builtins, program.limits)
         self.session.run_directives()
         if declared_evidence(self.session):

@@ -10,7 +10,7 @@ from combicore.errors import LimitError
 from dplastar.limits import MAX_INTEGER_BITS
 from dplastar.syntax.operators import INFIX, PREFIX, Operator
 from dplastar.syntax.terms import NIL, NOT, String, Term, Value, Var, join, make_list
-from dplastar.syntax.tokens import TOKEN, Source, read_integer, stray_cause
+from dplastar.syntax.tokens import TOKEN, Source, read_integer, stray_cause, unquoted
 
 AGGREGATE = "$aggregate"
 """The name of the term that `avg<Salary>` is read as."""
@@ -161,7 +161,7 @@ class _Parser:
         if kind == "float":
             return float(text)
         if kind == "string":
-            return String(text[1:-1])
+            return String(unquoted(text))
         if kind == "aggregate":
             function, variable = text[:-1].split("<")
             return Term(AGGREGATE, function, Var(variable))
@@ -176,7 +176,7 @@ class _Parser:
     def _named(self, text: str, start: int) -> Value | None:
         name = text
         if text[0] == "'":
-            name = text[1:-1].replace("''", r"\'")
+            name = unquoted(text)
             self.source.quoted.add(name)
         if self.source.text.startswith("(", self.offset) and text != ":-":
             self._brackets.append(_Bracket("(", self.offset, name))

@@ -6,6 +6,7 @@ from decimal import Decimal
 
 from dplastar.syntax.operators import ARGUMENT_PRIORITY, INFIX, PREFIX
 from dplastar.syntax.terms import CONS, NIL, NOT, String, Term, Value, Var, signature, split_list
+from dplastar.syntax.tokens import in_quotes
 
 _BARE_ATOM = re.compile(r"[^\W\d_A-Z]\w*|\$Var|\[\]|[-+*/\\^:.?@#&~;!]+")
 _SPACED = {",": ", ", ";": "; ", ":-": " :- "}
@@ -34,9 +35,13 @@ def show(term: Value, quoted: Container[str] = ()) -> str:
 
 def _constant(term: Value, quoted: Container[str]) -> str:
     if isinstance(term, str):
-        return term if _BARE_ATOM.fullmatch(term) and (term not in quoted or term == NIL) else f"'{term}'"
+        return (
+            term
+            if _BARE_ATOM.fullmatch(term) and (term not in quoted or term == NIL)
+            else in_quotes(term, "'")
+        )
     if isinstance(term, String):
-        return f'"{term.text}"'
+        return in_quotes(term.text, '"')
     if isinstance(term, Var):
         return "_" if term.name.startswith("_#") else term.name
     # `str` refuses integers of more than 4,300 digits.

@@ -10,7 +10,6 @@ from dplastar.syntax.operators import INFIX, PREFIX
 
 _SYMBOLS = sorted({*INFIX, *PREFIX, "!", "?"} - {",", "|"}, key=len, reverse=True)
 _SHOWN_CHARACTERS = 60
-# Escapes stay as they are written, as in ProbLog.
 TOKEN = re.compile(
     rf"""(?:\s+|%[^\n]*|/\*.*?\*/)*+
     (?: (?P<aggregate>[a-z]\w*<[A-Z]\w*>(?=\s*[,)]))
@@ -52,6 +51,24 @@ class Source:
         lead = self.text[max(offset - column + 1, offset - _SHOWN_CHARACTERS) : offset].expandtabs()
         rest = self.text[offset : offset + _SHOWN_CHARACTERS].partition("\n")[0]
         return ParseError(f"{cause}\n    {lead}{rest}\n    {' ' * len(lead)}^", self.path, line, column)
+
+
+def unquoted(token: str) -> str:
+    """The text of a quoted token. Escapes other than its own quote stay as written, as in ProbLog."""
+    quote = token[0]
+    return re.sub(
+        rf"\\.|{quote * 2}",
+        lambda pair: quote if pair[0][1] == quote else pair[0],
+        token[1:-1],
+        flags=re.DOTALL,
+    )
+
+
+def in_quotes(text: str, quote: str) -> str:
+    """A token that no `text` can end early."""
+    # Pairs stay. That leaves quotes, and a backslash that would escape one.
+    escaped = re.sub(rf"(\\[^{quote}])|[\\{quote}]", lambda found: found[1] or f"\\{found[0]}", text)
+    return f"{quote}{escaped}{quote}"
 
 
 def read_integer(text: str) -> int:

@@ -9,6 +9,7 @@ from combicore.csp.model import Model
 from combicore.deadline import Deadline
 from combicore.files import StrPath
 from combicore.garbage import collector_paused
+from encsel.encodings.configuration import Configuration
 from encsel.features.aggregates import Features
 from encsel.features.sets import computed, parts_in
 from encsel.presolve import presolve
@@ -57,10 +58,10 @@ def extract_features(problem: Model | StrPath, features: str = "all") -> Feature
 
 def explain(problem: Model | StrPath, selector: AnySelector = None) -> Explanation:
     """The configuration that `solve` would start with, its rivals, and the features that favour it."""
-    policy = Policy.of(selector=selector)
-    survey, used = survey_of(problem, Deadline()), policy.selector or shipped_selector()
+    used = Policy.of(selector=selector).selector or shipped_selector()
+    survey = survey_of(problem, Deadline())
     booleans = len(survey.sums_of(is_boolean=True))
-    explanation = Explanation(str(policy.choose(survey)), {}, [], len(survey.sums) - booleans, booleans)
+    explanation = Explanation(str(Configuration()), {}, [], len(survey.sums) - booleans, booleans)
     if not any(survey.kinds):
         return explanation
     values = used.features_of(survey)
@@ -70,6 +71,7 @@ def explain(problem: Model | StrPath, selector: AnySelector = None) -> Explanati
     effects = [float(scores[second] - scores[best] - (each[second] - each[best])) for each in altered]
     reasons = map(Reason, used.feature_names, map(_known, values), map(_known, used.typical), effects)
     return explanation._replace(
+        choice=str(used.runnable(used.rule.portfolio[ranking[:1]])[0]),
         scores={used.portfolio[position]: float(scores[position]) for position in ranking},
         reasons=sorted((r for r in reasons if r.effect > 1e-9), key=lambda r: -r.effect)[:_MAX_REASONS],
     )

@@ -47,7 +47,7 @@ class Selector:
         return [self.configurations[column] for column in self.rule.portfolio]
 
     def choose(self, survey: Survey, cores: int = 1) -> list[Configuration]:
-        return self._runnable(self.rule.choose([self.features_of(survey)], cores)[0])
+        return self.runnable(self.rule.choose([self.features_of(survey)], cores)[0])
 
     def features_of(self, survey: Survey) -> list[float]:
         return list(map(computed(survey, self._parts).__getitem__, self._own_feature_names))
@@ -58,7 +58,7 @@ class Selector:
         for name in self._own_feature_names:
             if name not in known:
                 raise InputError(f"this selector needs the feature {name!r}, which encsel does not compute")
-        self._runnable(self.rule.portfolio)
+        self.runnable(self.rule.portfolio)
 
     @cached_property
     def _parts(self) -> set[str]:
@@ -71,7 +71,7 @@ class Selector:
             names = [name.replace(theirs, ours) for name in names]
         return names
 
-    def _runnable(self, columns: Int64s) -> list[Configuration]:
+    def runnable(self, columns: Int64s) -> list[Configuration]:
         """A choice is a preference: on a problem unlike any in training it must not blow up."""
         spellings = _THEIR_ENCODINGS | ({"ggt": "ggtd"} if "ggth_ggth" in self.configurations else {})
         pairs = [self.configurations[column].split("_") for column in columns]

@@ -15,6 +15,7 @@ from combicore.arrays import Int64s, as_count
 from combicore.errors import InputError
 from noisycc.background import in_background
 from noisycc.errors import JudgeError
+from noisycc.items import as_items, item_as_json
 from noisycc.judges.answers import WORDS, Answers, Deliver, Judge, check_answers
 
 _MAX_LINE_BYTES = 2**20
@@ -38,7 +39,8 @@ class CommandJudge(Judge):
             raise InputError(f"cannot read the judge's command: {error}") from error
         if not self._command:
             raise InputError("the judge's command is empty")
-        self._items, self._retries, self._timeout = items, as_count(retries, "retries", 0, 100), timeout
+        self._items = as_items(items)
+        self._retries, self._timeout = as_count(retries, "retries", 0, 100), timeout
         self._program: _Program | None = None
         self._next_id = 0
 
@@ -72,7 +74,7 @@ class CommandJudge(Judge):
 
     def _request(self, key: int, pair: Int64s, remaining: int) -> bytes:
         request = {"id": key, "a": self._items[pair[0]], "b": self._items[pair[1]], "remaining": remaining}
-        return json.dumps(request, default=lambda array: array.tolist()).encode() + b"\n"
+        return item_as_json(request).encode() + b"\n"
 
 
 def _deliver_replies(lines: list[bytes], rows: dict[int, int], deliver: Deliver) -> None:

@@ -8,6 +8,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from combicore.arrays import Int64s
+from noisycc.items import as_items
 from noisycc.judges.answers import WORDS, Deliver, Judge, check_answers
 
 
@@ -15,7 +16,7 @@ class TerminalJudge(Judge):
     """Shows two items side by side on standard error and reads y, n or u. Quitting acts like Ctrl-C."""
 
     def __init__(self, items: Sequence[Any]) -> None:
-        self._items, self._console = items, Console(stderr=True)
+        self._items, self._console = as_items(items), Console(stderr=True)
 
     def answer(self, pairs: Int64s, deliver: Deliver) -> None:
         for row, (first, second) in enumerate(pairs.tolist()):

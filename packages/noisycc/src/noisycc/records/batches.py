@@ -11,6 +11,7 @@ import numpy as np
 from combicore.errors import FileError, InputError
 from combicore.files import StrPath
 from combicore.tables import Table, read_table, write_table
+from noisycc.items import as_items
 from noisycc.journal import Journal
 from noisycc.judges.answers import Answers, check_answers
 from noisycc.records.cells import WORKER_COLUMNS, read_answers
@@ -30,6 +31,7 @@ def write_batch(session: Session, items: Sequence[Any], path: StrPath) -> int:
     pairs = session.ask().tolist()
     if not pairs:
         return 0
+    items = as_items(items)
     records = {item: _as_record(items[item]) for pair in pairs for item in pair}
     fields = list({name: None for record in records.values() for name in record})
     token = journal.fact("token")
@@ -64,10 +66,8 @@ def _as_record(item: Any) -> Mapping[Any, Any]:
 
 def _new_answers(journal: Journal, table: Table) -> tuple[list[int], list[float], list[str | None]]:
     """The rows that the journal does not hold yet, so that recording a file twice changes nothing."""
-    recorded, code = (
-        journal.answers_by_question(),
-        re.compile(rf"q{journal.fact('token')}-(\d{{1,15}})", re.IGNORECASE),
-    )
+    recorded = journal.answers_by_question()
+    code = re.compile(rf"q{journal.fact('token')}-(\d{{1,15}})", re.IGNORECASE)
     column, worker_column = table.position("answer"), table.find(*WORKER_COLUMNS)
     names = [""] * len(table) if worker_column is None else table.texts(worker_column)
     rows = zip(table.texts("question"), table.texts(column), read_answers(table, column), names, strict=True)
@@ -77,10 +77,8 @@ def _new_answers(journal: Journal, table: Table) -> tuple[list[int], list[float]
             raise table.error(f"{question!r} is not a question of the journal {journal.path}", row)
         if not text:
             continue
-        known, answer = (
-            recorded[int(match[1])],
-            (None if np.isnan(value) else float(np.float32(value)), name or None),
-        )
+        known = recorded[int(match[1])]
+        answer = None if np.isnan(value) else float(np.float32(value)), name or None
         if answer in known:
             known.remove(answer)
         elif any(worker == answer[1] for _, worker in known):

@@ -71,7 +71,7 @@ def block(
 def _trigram_vectors(texts: list[str]) -> sparse.csr_array:
     """Rows of unit length, with columns in order of rarity."""
     if not all(isinstance(text, str) for text in texts):
-        raise InputError("texts must be strings")
+        raise InputError('texts must be strings; give "" for one that is missing')
     plain = [
         _PUNCTUATION.sub(" ", _ACCENTS.sub("", unicodedata.normalize("NFKD", f" {text} ").casefold()))
         for text in texts

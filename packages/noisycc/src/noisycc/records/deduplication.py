@@ -17,7 +17,6 @@ from noisycc.solver.known_weights import solve
 from noisycc.task import Options
 
 DEFAULT_QUERIES_PER_RECORD = 10
-_ADDED_COLUMNS = ("cluster", "confidence")
 _REHEARSAL_SCORE, _REHEARSAL_NOISE = 0.6, 0.05
 
 
@@ -114,10 +113,23 @@ class Deduplication:
 
     def write(self, result: Result, path: StrPath) -> None:
         """Write every column of the input, then `cluster` and `confidence`."""
-        table = self._table
-        header = [*table.header, *_distinct([*table.header, *_ADDED_COLUMNS])[-len(_ADDED_COLUMNS) :]]
         added = result.labels.tolist(), result.confidence.round(3).tolist()
-        write_table(path, header, zip(*table.columns, *added, strict=True))
+        write_table(
+            path, self._header_with("cluster", "confidence"), zip(*self._table.columns, *added, strict=True)
+        )
+
+    def write_unique(self, result: Result, path: StrPath) -> None:
+        """Write the record of each cluster that has the most cells filled, then `cluster` and its `size`."""
+        rows = list(zip(*self._table.columns, strict=True))
+        filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
+        kept = (
+            (*rows[max(members, key=filled.__getitem__)], number, len(members))
+            for number, members in enumerate(result.clusters)
+        )
+        write_table(path, self._header_with("cluster", "size"), kept)
+
+    def _header_with(self, *added: str) -> list[str]:
+        return [*self._table.header, *_distinct([*self._table.header, *added])[-len(added) :]]
 
     def write_votes(self, result: Result, path: StrPath) -> None:
         """Write every answer with the ids of its two records, and their cluster if they share one."""

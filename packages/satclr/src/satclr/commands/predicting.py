@@ -43,11 +43,18 @@ def fit(
         predictor = satclr.fit(read_formulas(table.files, "Embedding"), table.labels, encoder, task.lower())
     predictor.save(output)
     if as_json:
-        counts = {"labels": len(table.files), "unlabelled": table.unlabelled}
+        counts: dict[str, Any] = {"labels": len(table.files), "unlabelled": table.unlabelled}
+        counts["validation"] = predictor.validation and predictor.validation._asdict()
         print_json(counts | {"classes": predictor.classes, "fine_tuned": bool(tuning), "output": str(output)})
         return
     subject = f"{len(predictor.classes)} classes" if predictor.classes else "a number"
     print(f"Saved {output}: a predictor of {subject}, from {len(table.files):,} labels")
+    if predictor.validation:
+        classes = "{:.1%} right; always the commonest class gets {:.1%}"
+        numbers = "a mean error of {:.4g}; always the median has {:.4g}"
+        print(
+            "On held-out labels:", (classes if predictor.classes else numbers).format(*predictor.validation)
+        )
     if table.unlabelled:
         print(f"Rows without a label, which were left out: {table.unlabelled:,}")
 

@@ -14,7 +14,7 @@ from combicore.cnf import CNF
 from combicore.errors import LimitError
 from satclr.batches import each_cnf
 from satclr.downstream.predictor import Predictor
-from satclr.downstream.probe import Targets, as_targets, fit_probe
+from satclr.downstream.probe import Targets, as_targets, cross_validate, fit_probe
 from satclr.embedding import embed
 from satclr.encoders.base import Encoder
 from satclr.encoders.graph import FormulaGraph
@@ -50,7 +50,9 @@ def fit(
             fine_tune(encoder, cnfs, targets, fine_tuning, on_progress)
     embeddings = embed(cnfs, encoder)
     targets = as_targets(labels, len(embeddings), task)
-    return Predictor(encoder, *fit_probe(embeddings, targets), targets.classes)
+    # A fine-tuned encoder has seen every label, so none could test it.
+    validation = None if fine_tuning else cross_validate(embeddings, targets)
+    return Predictor(encoder, *fit_probe(embeddings, targets), targets.classes, validation)
 
 
 def fine_tune(

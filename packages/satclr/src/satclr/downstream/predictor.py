@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -19,6 +19,14 @@ from satclr.encoders.catalogue import device_named
 from satclr.model_file import MODEL_KIND, Stored, read_stored, write_stored
 
 
+class Validation(NamedTuple):
+    """How probes did on labels that they had not seen: the share right, or the mean absolute error."""
+
+    score: float
+    baseline: float
+    """The same for always giving the commonest class, or the median."""
+
+
 @dataclass(frozen=True, eq=False)
 class Predictor:
     """Its answers are guesses from a few examples, never proofs."""
@@ -28,6 +36,7 @@ class Predictor:
     """A row for each class, or one row for numbers."""
     bias: Floats
     classes: list[Any] | None
+    validation: Validation | None = None
 
     def predict(self, cnfs: CNF | Iterable[CNF]) -> NDArray[Any]:
         """The likeliest class, or the expected number, of each formula."""
@@ -43,7 +52,8 @@ class Predictor:
     def save(self, path: StrPath) -> None:
         """Write a model file, which also serves wherever an encoder does."""
         tensors = {"predictor.weight": torch.tensor(self.weight), "predictor.bias": torch.tensor(self.bias)}
-        write_stored(Stored(self.encoder, {"predictor": {"classes": self.classes}}, tensors), path)
+        description = {"classes": self.classes, "validation": self.validation}
+        write_stored(Stored(self.encoder, {"predictor": description}, tensors), path)
 
     def _scores(self, cnfs: CNF | Iterable[CNF]) -> Floats:
         return embed(cnfs, self.encoder).astype(float) @ self.weight.T + self.bias
@@ -55,9 +65,8 @@ def load_predictor(path: StrPath, device: str = "cpu") -> Predictor:
         raise InputError("this model has an encoder but no predictor; make one with `satclr fit`", path)
     encoder.to(device_named(device))
     with reporting_damage(path, MODEL_KIND):
-        classes = description["predictor"]["classes"]
+        classes, validation = description["predictor"]["classes"], description["predictor"].get("validation")
         rows = 1 if classes is None else len(classes)
-        weight = tensors["predictor.weight"].view(rows, encoder.dimensions)
-        return Predictor(
-            encoder, weight.double().numpy(), tensors["predictor.bias"].view(rows).double().numpy(), classes
-        )
+        weight = tensors["predictor.weight"].view(rows, encoder.dimensions).double().numpy()
+        bias = tensors["predictor.bias"].view(rows).double().numpy()
+        return Predictor(encoder, weight, bias, classes, validation and Validation(*validation))

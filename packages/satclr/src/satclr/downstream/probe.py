@@ -5,14 +5,17 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.linear_model import LogisticRegression, RidgeCV
+from sklearn.model_selection import KFold, StratifiedKFold
 from sklearn.preprocessing import StandardScaler
 
 from combicore.arrays import Floats
 from combicore.errors import InputError
+from satclr.downstream.predictor import Validation
 
 TASKS = ("auto", "classes", "numbers")
 PENALTY_INVERSE = 0.1
 _MAX_ITERATIONS = 1000
+_FOLDS = 5
 _RIDGE_PENALTIES = np.logspace(-2, 4, 13)
 _MAX_LIKELY_CLASSES = 20
 _MIN_SPREAD = 1e-4  # below it a feature is rounding noise, which scaling would magnify
@@ -52,6 +55,24 @@ def _likely_task(distinct: NDArray[Any], count: int) -> str:
     if len(distinct) == 2:
         return "classes"
     raise InputError(f"the labels are {len(distinct)} whole numbers; set the task to classes or numbers")
+
+
+def cross_validate(features: NDArray[Any], targets: Targets) -> Validation | None:
+    """None if there are too few labels, in all or of some class."""
+    values, is_number = targets.values, targets.classes is None
+    folds = min(_FOLDS, len(values) // 2 if is_number else np.bincount(values).min())
+    if folds < 2:
+        return None
+    # Neighbours stay in one fold, as they are often near copies. Numbers tend to come sorted.
+    splitter = KFold(folds, shuffle=True, random_state=0) if is_number else StratifiedKFold(folds)
+    predicted = np.empty_like(values)
+    for seen, unseen in splitter.split(features, values):
+        weight, bias = fit_probe(features[seen], targets._replace(values=values[seen]))
+        scores = features[unseen] @ weight.T + bias
+        predicted[unseen] = scores[:, 0] if is_number else scores.argmax(axis=1)
+    if is_number:
+        return Validation(*(float(np.abs(values - guess).mean()) for guess in (predicted, np.median(values))))
+    return Validation(float((predicted == values).mean()), float(np.bincount(values).max() / len(values)))
 
 
 def fit_probe(features: NDArray[Any], targets: Targets) -> tuple[Floats, Floats]:

@@ -3,7 +3,9 @@
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import combinations
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from combicore.csp.constraints import (
     Clause,
@@ -13,6 +15,7 @@ from combicore.csp.constraints import (
     Linear,
     Operator,
     Reified,
+    Relation,
     Values,
     variable_of,
 )
@@ -27,6 +30,17 @@ _ARGUMENT_COUNTS = {
     Operator.ABSOLUTE: range(1, 2),
     Operator.ELEMENT: range(2, sys.maxsize),
 }
+
+Statement = Condition | Variable | bool
+"""Something that holds or not. A variable must be a Boolean."""
+
+
+def _spread(items: Iterable[Any]) -> list[Any]:
+    return [each for item in items for each in (item if _is_collection(item) else [item])]
+
+
+def _is_collection(item: object) -> bool:
+    return hasattr(item, "__iter__") and not isinstance(item, str)
 
 
 class Objective(NamedTuple):
@@ -96,10 +110,32 @@ class Model:
             self.outputs[name] = Output(index, is_boolean)
         return Variable(index)
 
-    def add(self, *constraints: Constraint) -> None:
-        for constraint in constraints:
-            self._validate(constraint)
-        self.constraints += constraints
+    def add(self, *constraints: Constraint | Statement | Iterable[Constraint | Statement]) -> None:
+        """Add constraints, Boolean variables that must be 1, or collections of those."""
+        self.constraints += [self._as_constraint(each) for each in _spread(constraints)]
+
+    def add_any(self, *statements: Statement | Iterable[Statement]) -> None:
+        """At least one of them must hold."""
+        self.add(Clause([self._literal_of(each) for each in _spread(statements)]))
+
+    def add_implication(self, premise: Statement, *conclusions: Statement | Iterable[Statement]) -> None:
+        """If the premise holds, all the conclusions must."""
+        unless = ~self._literal_of(premise)
+        self.add([Clause([unless, self._literal_of(each)]) for each in _spread(conclusions)])
+
+    def _as_constraint(self, statement: Any) -> Constraint:
+        if isinstance(statement, Variable):
+            statement = Clause([statement.index])
+        elif isinstance(statement, bool | np.bool_):  # as a comparison of an empty sum gives
+            statement = Linear([], [], Relation.EQUAL, int(not statement))
+        self._validate(statement)
+        return statement
+
+    def _literal_of(self, statement: Any) -> int:
+        if isinstance(statement, Variable):
+            self.require_booleans([statement.index])
+            return statement.index
+        return self.reify(statement).index
 
     def _validate(self, constraint: object) -> None:
         if not isinstance(constraint, Constraint):
@@ -127,8 +163,9 @@ class Model:
         variables = [Variable(self._index_of(operand)) for operand in operands]
         self.add(*(first != second for first, second in combinations(variables, 2)))
 
-    def reify(self, condition: Condition) -> Variable:
-        """A new Boolean that is 1 exactly when `condition` holds."""
+    def reify(self, statement: Statement) -> Variable:
+        """A new Boolean that is 1 exactly when `statement` holds."""
+        condition = self._as_constraint(statement)
         if not isinstance(condition, Condition):
             raise InputError(f"expected a comparison, a Clause or a Member, not {condition!r}")
         truth = self.bool_var()
