@@ -5,6 +5,7 @@ PRODUCTS := noisycc encsel satclr dplastar
 PACKAGES := combicore $(PRODUCTS)
 
 BIN := $(CURDIR)/.venv/bin
+PYTEST := $(BIN)/pytest -q -n 2 --dist loadgroup
 INSTALL := $(PYTHON) tools/environment.py
 folder = $(if $(filter combicore,$1),shared,packages)/$1
 export COMBI_DATA QUICK
@@ -30,7 +31,8 @@ bench: $(PACKAGES:%=bench-%)
 
 test:
 	@$(INSTALL) --tools dev bench --extra test $(PACKAGES)
-	$(BIN)/pytest -q -n 2 --dist loadgroup
+	$(PYTEST) --ignore tests/test_fuzzing.py
+	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=$(CURDIR)/build/checked-kernels $(PYTEST) tests/test_fuzzing.py
 
 lint:
 	@$(INSTALL) --tools dev bench --extra test $(PACKAGES)

@@ -81,14 +81,17 @@ class Journal:
         return self._last_question()[1]
 
     def answers(self) -> tuple[Int32s, Checked]:
-        """The pair and the answer of everything recorded, oldest first."""
+        """The pair and the answer of everything recorded, oldest first. Call it within `trusted`."""
         rows = self._select(
             "SELECT first, second, value, worker FROM answers JOIN questions ON questions.number = question "
             "ORDER BY answers.number"
         )
         workers = [row[3] for row in rows]
-        values = np.array([row[2] for row in rows], np.float32)
-        return self._as_items([row[:2] for row in rows]), Checked(values, workers if any(workers) else None)
+        values = np.array([row[2] for row in rows], float)
+        if ((values < 0) | (values > 1)).any():
+            raise ValueError("an answer is not from 0 to 1")
+        answers = Checked(values.astype(np.float32), workers if any(workers) else None)
+        return self._as_items([row[:2] for row in rows]), answers
 
     def answers_by_question(self) -> dict[int, list[tuple[float | None, str | None]]]:
         """The values and workers for every question, also those that have none yet."""

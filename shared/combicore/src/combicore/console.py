@@ -15,6 +15,7 @@ JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON object on
 Seed = Annotated[int, typer.Option(min=0, help="The same seed repeats a run.")]
 
 BAD_INPUT_STATUS = 2
+_MAX_PRINTED_DIGITS = 100_000  # Python's default is less than a product of two large numbers has
 
 
 def make_app(package: str, summary: str) -> typer.Typer:
@@ -51,6 +52,7 @@ def make_app(package: str, summary: str) -> typer.Typer:
 class _ReportingGroup(TyperGroup):
     def invoke(self, ctx: Any) -> Any:
         as_json = "--json" in ctx.args
+        sys.set_int_max_str_digits(_MAX_PRINTED_DIGITS)
         try:
             result = super().invoke(ctx)
             sys.stdout.flush()  # so that a full disk shows here

@@ -12,6 +12,7 @@ from dplastar.errors import InvalidValue
 from dplastar.loading.probabilities import LEARNED, NEURAL_CHOICE, Chance, chance_of
 from dplastar.runtime.evaluation import evaluate
 from dplastar.runtime.session import Session
+from dplastar.syntax.printer import show
 from dplastar.syntax.terms import Value, arguments, signature
 
 Weigher = Callable[[Session, Sequence[int]], None]
@@ -29,7 +30,7 @@ def with_remainder(probabilities: Sequence[float]) -> list[float]:
     """The probabilities of a clause's heads, followed by that of none being true."""
     for probability in probabilities:
         if not 0 <= probability <= 1:
-            raise InvalidValue(f"the probability {probability} is not between 0 and 1")
+            raise InvalidValue(f"the probability {show(probability):.40} is not between 0 and 1")
     total = sum(probabilities)
     if total > 1 + SUM_TOLERANCE:
         raise InvalidValue(f"the probabilities of a disjunction add up to {total:.8g}, which is more than 1")

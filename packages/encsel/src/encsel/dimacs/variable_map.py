@@ -88,5 +88,8 @@ class VariableMap:
         definitions: Any = [(variable, constraint_from_record(c)) for variable, c in record["definitions"]]
         loaded = cls(model_from_record(record["model"]), spellings, definitions, int(record["num_vars"]))
         # Damage shows here, where it can be named.
-        Result.of(loaded.model, loaded._values(set()), is_proved=False)
+        values = loaded._values(set())
+        Result.of(loaded.model, values, is_proved=False)
+        for constraint in loaded.model.constraints:
+            constraint.holds(values)
         return loaded

@@ -160,7 +160,7 @@ def doubt_links(
         elsewhere = survey.may_ask_any * (len(layout.starts) - 2 - num_near) * np.exp(-survey.match_cost)
         for index in range(num_near):
             cluster = links.near[index]
-            if cluster < home and end - start > 1:
+            if cluster <= home and end - start > 1:
                 continue
             size = size_of(layout, cluster)
             links.weight[cluster] = log_odds_of_join(survey, links, cluster, end - start, size)
