@@ -69,13 +69,9 @@ class Graph:
         if not np.isfinite(entries.data).all():
             raise InputError("weights must be finite")
         upper, lower = sparse.triu(entries, 1), sparse.tril(entries, -1).T
-        if (
-            upper.count_nonzero()
-            and lower.count_nonzero()
-            and abs(upper - lower).max() > 1e-6 * abs(upper).max()
-        ):
+        if upper.data.any() and lower.data.any() and abs(upper - lower).max() > 1e-6 * abs(upper).max():
             raise InputError("the matrix must be symmetric or triangular")
-        half = upper if upper.count_nonzero() else lower
+        half = upper if upper.data.any() else lower
         return cls(entries.shape[0], np.column_stack((half.row, half.col)), half.data)
 
     @property
