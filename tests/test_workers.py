@@ -23,4 +23,4 @@ def test_workers_agree_with_a_plain_call(package):
     run = subprocess.run(
         [sys.executable, JOBS, package], env=environment, capture_output=True, text=True, timeout=600
     )
-    assert run.stdout.split() == ["threads", "fork", "spawn"], run.stderr
+    assert run.stdout.split() == ["fork", "spawn", "threads"], run.stderr

@@ -80,8 +80,9 @@ if __name__ == "__main__":
     job = job_of(sys.argv[1])
     expected = list(map(job, SEEDS))
     sys.setswitchinterval(1e-5)
-    pools = {"threads": partial(ThreadPool, len(SEEDS))}
-    pools |= {kind: partial(multiprocessing.get_context(kind).Pool, 1) for kind in ("fork", "spawn")}
+    # Threads come last, as a fork must not catch one of them holding a lock.
+    pools = {kind: partial(multiprocessing.get_context(kind).Pool, 1) for kind in ("fork", "spawn")}
+    pools["threads"] = partial(ThreadPool, len(SEEDS))
     for kind, start in pools.items():
         with start() as pool:
             if pool.map_async(job, SEEDS).get(HUNG_SECONDS) == expected and gc.isenabled():

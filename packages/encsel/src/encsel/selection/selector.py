@@ -93,7 +93,7 @@ class Selector:
             arrays |= {f"{type(judge).__name__.lower()}.{name}": value for name, value in fields.items()}
         file = io.BytesIO()
         np.savez_compressed(file, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays)
-        write_bytes(path, file.getbuffer())
+        write_bytes(path, file.getvalue())
 
     @classmethod
     def load(cls, path: StrPath) -> "Selector":
