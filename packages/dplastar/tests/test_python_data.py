@@ -25,6 +25,10 @@ def test_facts_answer_as_the_same_clauses_do():
     assert given.query(query) == written.query(query) == pickle.loads(pickle.dumps(given)).query(query)
 
 
+def test_a_fact_without_arguments_is_an_atom():
+    assert Program("", facts=[(0.25, Term("rain"))]).query("rain")[0].probability == pytest.approx(0.25)
+
+
 def test_facts_can_be_certain_or_learned():
     program = Program(REACH, facts=[Term("knows", "a", "b"), (Term("t", 0.25), Term("knows", "b", "c"))])
     assert dplastar.Model(program)(["reach(a, c)"]).exp().item() == pytest.approx(0.25)

@@ -7,7 +7,7 @@ from pathlib import Path
 from combicore.errors import InputError
 from dplastar.loading.reader import Statement
 from dplastar.loading.symbols import plain
-from dplastar.syntax.terms import String, Term, Value, Var, fold
+from dplastar.syntax.terms import String, Term, Value, Var, compound, fold
 from dplastar.syntax.tokens import Source
 
 Fact = Term | tuple[float | Term, Term]
@@ -15,7 +15,7 @@ _SOURCE = Source("", Path("<facts>"))
 _CONSTANTS = frozenset((str, int, float, String, Var))
 
 
-def fact_clause(fact: Fact) -> Term:
+def fact_clause(fact: Fact) -> Value:
     match fact:
         case Term(name=name) if name.isidentifier():
             return _with_plain_arguments(fact)
@@ -27,10 +27,10 @@ def fact_clause(fact: Fact) -> Term:
     raise InputError(f"{cause}, not {fact!r:.200}")
 
 
-def _with_plain_arguments(term: Term) -> Term:
-    if _CONSTANTS.issuperset(map(type, term.args)):
+def _with_plain_arguments(term: Term) -> Value:
+    if term.args and _CONSTANTS.issuperset(map(type, term.args)):
         return term
-    return Term(term.name, *(fold(argument, _plain_part) for argument in term.args))
+    return compound(term.name, [fold(argument, _plain_part) for argument in term.args])
 
 
 def _plain_part(part: Value, args: list[Value]) -> Value:
@@ -39,5 +39,5 @@ def _plain_part(part: Value, args: list[Value]) -> Value:
     return part if type(part) in _CONSTANTS else fold(plain(part), _plain_part)
 
 
-def fact_statements(clauses: Iterable[Term]) -> list[Statement]:
+def fact_statements(clauses: Iterable[Value]) -> list[Statement]:
     return [Statement(clause, _SOURCE, 0) for clause in clauses]
