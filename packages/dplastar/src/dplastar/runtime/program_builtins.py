@@ -175,9 +175,9 @@ def with_predicates(predicates: Mapping[str, Callable[..., Any]]) -> dict[Signat
     builtins = dict(BUILTINS)
     for key, function in predicates.items():
         name, arity = parse_signature(key)
-        if not name or arity < 0 or function_arity(function) > arity:
+        if not name or arity < 0 or (inputs := function_arity(function)) > arity:
             raise InputError(
                 f"{key!r} must be name/arity, with an arity that covers the function's parameters"
             )
-        builtins[name, arity] = partial(_call_python, function, function_arity(function))
+        builtins[name, arity] = partial(_call_python, function, inputs)
     return builtins
